@@ -1,0 +1,1 @@
+"""Clinical entity recognition for spaCy. Entry points register everything: no import needed."""

@@ -1,0 +1,1 @@
+"""Registered Thinc architectures, and the bridge from Thinc to torch."""

@@ -1,0 +1,1 @@
+"""Streaming annotation of many notes."""

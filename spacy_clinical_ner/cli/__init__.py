@@ -1,0 +1,1 @@
+"""The ``clinical-ner`` command: one thin module per subcommand."""

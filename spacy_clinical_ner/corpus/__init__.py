@@ -1,0 +1,1 @@
+"""Annotated notes on disk: one module per format, and the checks."""

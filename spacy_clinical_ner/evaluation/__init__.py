@@ -1,0 +1,1 @@
+"""Scores on character offsets, and the error report."""

@@ -1,0 +1,1 @@
+"""The ``clinical_ner`` component."""

@@ -1,0 +1,68 @@
+"""A note and its entities, as character offsets into the untouched text."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+MAX_NOTE_LENGTH = 5_000_000
+MAX_NESTING = 3
+
+
+class Entity(NamedTuple):
+    """``text[start:end]``, in code points. Only predictions have a score."""
+
+    start: int
+    end: int
+    label: str
+    score: float | None = None
+
+
+class Unusable(NamedTuple):
+    """A gold entity that cannot be learnt. Scores count it as missed.
+
+    Its offsets are the file's and may lie outside the text. ``reason`` never quotes the note.
+    """
+
+    start: int
+    end: int
+    label: str
+    reason: str
+
+
+@dataclass(slots=True)
+class Record:
+    """One note. ``entities`` keep the file's boundaries, edge whitespace included."""
+
+    id: str | int
+    text: str
+    entities: list[Entity] = field(default_factory=list)
+    unusable: list[Unusable] = field(default_factory=list)
+    # Stretches that nobody judged: they are neither an entity nor "no entity".
+    unknown: list[tuple[int, int]] = field(default_factory=list)
+    # The file's other fields, such as a patient's id.
+    meta: dict[str, Any] = field(default_factory=dict)
+    # Where the note was read, for messages: "notes.jsonl, line 3".
+    source: str = field(default="", compare=False)
+
+
+def fingerprint(text: str) -> int:
+    """A 63-bit hash that is the same for copies of a note that differ only in whitespace."""
+    squeezed = "".join(text.lstrip("\ufeff").split()).encode("utf-8")
+    return int.from_bytes(hashlib.blake2b(squeezed, digest_size=8).digest()) >> 1
+
+
+def nesting_layers(entities: Iterable[Entity]) -> list[list[Entity]]:
+    """Split entities into layers without overlaps, each in text order, the outermost first.
+
+    Of two entities that cross, the later one goes into a deeper layer.
+    """
+    layers: list[list[Entity]] = []
+    for entity in sorted(entities, key=lambda e: (e.start, -e.end, e.label)):
+        for layer in layers:
+            if layer[-1].end <= entity.start:
+                layer.append(entity)
+                break
+        else:
+            layers.append([entity])
+    return layers
