@@ -1,0 +1,51 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Literal
+
+import typer
+
+_READING = "Reading annotations"
+
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        help="Overrule the recognised format: jsonl, brat, conll, doccano, label-studio, prodigy, "
+        "spacy, yidu, cmeee or cmedqaner.",
+        rich_help_panel=_READING,
+    ),
+]
+Encoding = Annotated[
+    str,
+    typer.Option(
+        "--encoding",
+        help="The files' encoding, such as gb18030 or cp1252.",
+        rich_help_panel=_READING,
+    ),
+]
+Annotator = Annotated[
+    str | None,
+    typer.Option(
+        "--annotator",
+        help="Whose copy to take where annotators disagree. Several: ana,wei in order of trust.",
+        rich_help_panel=_READING,
+    ),
+]
+EmptyNotes = Annotated[
+    Literal["keep", "drop"] | None,
+    typer.Option(
+        "--empty-notes",
+        help="Notes without entities: keep them if they have none, drop them if nobody looked.",
+        rich_help_panel=_READING,
+    ),
+]
+OffsetUnit = Annotated[
+    str | None,
+    typer.Option(
+        "--offset-unit",
+        help="What offsets count: code-points, utf-16 (the default for doccano) or graphemes.",
+        rich_help_panel=_READING,
+    ),
+]
+Lang = Annotated[str, typer.Option("--lang", help="The notes' language code, such as zh or es.")]
+GpuId = Annotated[int, typer.Option("--gpu-id", help="The GPU to use, or -1 for the CPU.")]

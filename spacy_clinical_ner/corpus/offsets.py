@@ -1,0 +1,116 @@
+"""The ways in which files count characters, and finding a file's way from its quotes."""
+
+import itertools
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import regex
+
+from .drafts import Draft, Mention
+from .rows import BOM
+
+# What does not count as its length in code points, and what it counts as.
+UNITS = {
+    "code-points": [],
+    "utf-16": [(r"[\U00010000-\U0010ffff]", 2)],
+    "graphemes": [(r"\X", 1)],
+}
+_LINE_ENDS = {"": [], "CRLF as one": [(r"\r\n", 1)], "LF as two": [(r"(?<!\r)\n", 2)]}
+# Enough notes to tell conventions apart, and few enough to try them all on.
+_SAMPLE = 50
+
+
+class Convention(NamedTuple):
+    """How a file's offsets relate to its text. The default is ours."""
+
+    unit: str = "code-points"
+    line_ends: str = ""
+    inclusive_end: bool = False
+    skips_bom: bool = False
+
+    def __str__(self) -> str:
+        end = "an inclusive end" if self.inclusive_end else "an exclusive end"
+        parts = [self.unit, self.line_ends, "no BOM" if self.skips_bom else "", end]
+        return ", ".join(filter(None, parts))
+
+    def locate(self, draft: Draft) -> tuple[str, list[Mention]]:
+        """The note's text, and its mentions in our offsets: -1 where one splits a character."""
+        text, mentions = draft.record.text, draft.mentions or []
+        if self.skips_bom:
+            text = text.removeprefix(BOM)
+        pieces = list(self._irregular_pieces(text)) if mentions else []
+        if not pieces and not self.inclusive_end:
+            return text, mentions
+        starts = [start for start, _, _ in pieces]
+
+        def ours(offset: int) -> int:
+            before = bisect_right(starts, offset - 1)
+            if not before:
+                return offset
+            _, their_end, our_end = pieces[before - 1]
+            return our_end + offset - their_end if offset >= their_end else -1
+
+        extra = self.inclusive_end
+        return text, [
+            Mention(
+                ours(start),
+                ours(end + extra),
+                label,
+                quote,
+                tuple((ours(first + extra), ours(last)) for first, last in gaps),
+            )
+            for start, end, label, quote, gaps in mentions
+        ]
+
+    def _irregular_pieces(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """Where the counts part: each piece's start and end for the file, and its end for us."""
+        pattern, widths = _pattern(self.unit, self.line_ends)
+        drift = 0
+        for piece in pattern.finditer(text) if widths else ():
+            start, end = piece.span()
+            width = widths[piece.lastindex - 1]
+            if width != end - start:
+                yield start + drift, start + drift + width, end
+                drift += width - (end - start)
+
+
+@cache
+def _pattern(unit: str, line_ends: str) -> tuple[regex.Pattern, list[int]]:
+    rules = [*_LINE_ENDS[line_ends], *UNITS[unit]]
+    return regex.compile("|".join(f"({rule})" for rule, _ in rules)), [width for _, width in rules]
+
+
+def agrees(text: str, mention: Mention) -> bool:
+    """Whether the mention lies in the text and, but for case and whitespace, is what it quotes."""
+    start, end, _, quote, gaps = mention
+    if not 0 <= start <= end <= len(text):
+        return False
+    if quote is None or text[start:end] == quote:
+        return True
+    edges = [start, *itertools.chain(*gaps), end]
+    covered = "".join(text[first:last] for first, last in zip(edges[::2], edges[1::2], strict=True))
+    return "".join(covered.casefold().split()) == "".join(quote.casefold().split())
+
+
+def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Convention:
+    """``expected``, unless more of the file's quotes agree with another convention."""
+
+    def misquotes(convention: Convention, notes: Sequence[Draft]) -> int:
+        return sum(
+            mention.quote is not None and not agrees(text, mention)
+            for text, mentions in map(convention.locate, notes)
+            for mention in mentions
+        )
+
+    quoting = [draft for draft in drafts if any(mention.quote for mention in draft.mentions or ())]
+    doubtful = (draft for draft in quoting if misquotes(expected, [draft]))
+    sample = list(itertools.islice(doubtful, _SAMPLE))
+    if not sample:
+        return expected
+    ways = itertools.product(UNITS, _LINE_ENDS, (False, True), (False, True))
+    # Of equally good conventions the first wins, and the plainest come first.
+    candidates = [expected, *itertools.starmap(Convention, ways)]
+    best = min(candidates, key=lambda way: misquotes(way, sample))
+    return min((expected, best), key=lambda way: misquotes(way, quoting))

@@ -1,0 +1,145 @@
+"""Reading annotated notes in any supported format, which is recognised from the file itself."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+from ..errors import InputError
+from ..records import Record
+from . import brat, cmedqaner, cmeee, conll, doccano, jsonl, label_studio, prodigy, yidu
+from .drafts import Draft, report
+from .offsets import UNITS, Convention
+from .placing import place_entities
+from .rows import BOM, Row, decode, json_rows
+from .selecting import choose_copies, settle_empty_notes
+
+_JSON_FORMATS = {
+    "jsonl": jsonl,
+    "yidu": yidu,
+    "cmeee": cmeee,
+    "cmedqaner": cmedqaner,
+    "doccano": doccano,
+    "prodigy": prodigy,
+    "label-studio": label_studio,
+}
+FORMATS = (*_JSON_FORMATS, "brat", "conll", "spacy")
+_TOOLS = ("brat", "doccano", "label-studio", "prodigy")
+_CONVENTIONS = {"doccano": Convention("utf-16"), "cmeee": Convention(inclusive_end=True)}
+# A bracket alone could be the first token of a CoNLL file.
+_JSON_START = re.compile(r"""\s*(\[\s*)?(\{\s*["'}]|\]\s*$)""")
+_ZIP_START, _ZLIB_START = b"PK\x03\x04", b"x\x9c"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file cannot say about itself. Each field is the command-line option of its name."""
+
+    format: str | None = None
+    encoding: str = "utf-8"
+    annotator: str | None = None
+    empty_notes: Literal["keep", "drop"] | None = None
+    offset_unit: str | None = None
+
+    def __post_init__(self) -> None:
+        for option, value, choices in (
+            ("--format", self.format, FORMATS),
+            ("--empty-notes", self.empty_notes, ("keep", "drop")),
+            ("--offset-unit", self.offset_unit, UNITS),
+        ):
+            if value is not None and value not in choices:
+                raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def read_notes(path: Path, options: ReadOptions = ReadOptions()) -> list[Record]:  # noqa: B008
+    """The annotated notes of a file or folder, in its order, each with its entities sorted.
+
+    What was repaired or left out is logged as a warning. ``InputError`` is raised if the input is
+    malformed, ambiguous or holds no annotated note.
+    """
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    name, drafts = _read_folder(path, options) if path.is_dir() else _read_file(path, options)
+    skipped = [draft.record.source for draft in drafts if draft.mentions is None]
+    drafts = [draft for draft in drafts if draft.mentions is not None]
+    if skipped and not drafts:
+        hint = ' A note needs a field "entities", even an empty one.' if name == "jsonl" else ""
+        raise InputError(f"{path}: read as {name}, none of its notes is annotated.{hint}")
+    report("Notes left out because they are skipped, rejected or not annotated", skipped)
+
+    convention = _CONVENTIONS.get(name, Convention())
+    if options.offset_unit and name not in ("conll", "spacy"):
+        convention = convention._replace(unit=options.offset_unit)
+    elif name == "doccano":
+        doccano.report_unit_doubts(drafts)
+    drafts = place_entities([[d] for d in drafts] if name == "brat" else [drafts], convention)
+    records = choose_copies(drafts, options.annotator)
+    records = settle_empty_notes(records, options.empty_notes, name in _TOOLS)
+    if not records:
+        raise InputError(f"{path}: there are no annotated notes in it.")
+    report(
+        "Entities that are unusable, which `clinical-ner check` lists",
+        [record.source for record in records for _ in record.unusable],
+    )
+    return records
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> tuple[str, list[Draft]]:
+    files = sorted(
+        (
+            file
+            for file in folder.rglob("*")
+            if not any(part.startswith(".") for part in file.relative_to(folder).parts)
+            and file.is_file()
+        ),
+        key=lambda file: file.parts,  # The same order on Windows, where paths compare caselessly.
+    )
+    suffixes = {file.suffix.lower() for file in files}
+    if options.format in (None, "brat") and ".ann" in suffixes:
+        return "brat", brat.read(files, folder, options.encoding)
+    if options.format in (None, "spacy") and ".spacy" in suffixes:
+        return "spacy", _read_docbins([file for file in files if file.suffix.lower() == ".spacy"])
+    raise InputError(
+        f"{folder}: a folder must hold brat's .ann and .txt files, or .spacy files. "
+        "For any other format, name the file itself."
+    )
+
+
+def _read_file(path: Path, options: ReadOptions) -> tuple[str, list[Draft]]:
+    name, suffix = options.format, path.suffix.lower()
+    pair = [file for file in map(path.with_suffix, (".txt", ".ann")) if file.is_file()]
+    if name == "brat" or (not name and (suffix == ".ann" or (suffix == ".txt" and len(pair) == 2))):
+        return "brat", brat.read(pair, path.parent, options.encoding)
+    data = path.read_bytes()
+    if name == "spacy" or (not name and (suffix == ".spacy" or data.startswith(_ZLIB_START))):
+        return "spacy", _read_docbins([path])
+    if name in (None, "doccano") and data.startswith(_ZIP_START):
+        return "doccano", list(doccano.read_zip(path, options.encoding))
+    text = decode(data, options.encoding, path).removeprefix(BOM)
+    del data
+    if name == "conll" or (not name and not _JSON_START.match(text)):
+        return "conll", list(conll.read(text, path))
+    rows = json_rows(text, path, path.stem)
+    if not name:
+        name, rows = _recognise(rows)
+    return name, list(_JSON_FORMATS[name].read(rows))
+
+
+def _recognise(rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
+    """The format of the first row that gives it away, which one without entities may not."""
+    seen = []
+    for row in rows:
+        seen.append(row)
+        for name, module in _JSON_FORMATS.items():
+            if module.recognises(row):
+                return name, chain(seen, rows)
+    return "jsonl", iter(seen)
+
+
+def _read_docbins(files: list[Path]) -> list[Draft]:
+    from . import docbin
+
+    return [draft for file in files for draft in docbin.read(file)]
