@@ -65,7 +65,7 @@ def add_gold(doc: Doc, record: Record) -> Doc:
         "unknown": record.unknown,
         "written": _annotations(doc, list(spans.values())),
     }
-    doc.spans[SPANS_KEY] = SpanGroup(doc, SPANS_KEY, {"gold": gold}, spans.values())
+    doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs={"gold": gold}, spans=[*spans.values()])
     return doc
 
 
