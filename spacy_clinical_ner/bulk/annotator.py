@@ -1,0 +1,66 @@
+"""Annotating one batch. The main process, local workers and Ray workers all run this."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..records import Record
+from .layout import Layout
+from .notes import BadRow
+from .source import Batch, batch_digest
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a worker must know."""
+
+    model: str
+    layout: Layout
+    gpu_id: int = -1
+
+
+class Result(NamedTuple):
+    data: bytes
+    notes: int
+    bad_rows: list[BadRow]
+    input_digest: str
+
+
+class Annotator:
+    def __init__(self, task: Task, *, one_thread: bool) -> None:
+        import torch
+
+        from ..pipeline.loading import load_pipeline, model_digest
+
+        if one_thread:
+            torch.set_num_threads(1)
+        self.nlp = load_pipeline(task.model, task.gpu_id)
+        self.model_digest = model_digest(self.nlp)
+        self.layout = task.layout
+
+    def __call__(self, batch: Batch) -> Result:
+        notes = [row for row in batch if isinstance(row, Record)]
+        annotated = self._annotate(notes)
+        done = [row for row in annotated if isinstance(row, Record)]
+        if len(notes) > 1 and not done:
+            # The fault is the model's or the machine's: going on would only drop more notes.
+            raise InputError(f"{annotated[0]}, as on the notes after it.")
+        bad_rows = [row for row in (*batch, *annotated) if isinstance(row, BadRow)]
+        return Result(self.layout.encode(done), len(done), bad_rows, batch_digest(batch))
+
+    def _annotate(self, notes: list[Record]) -> Batch:
+        from ..pipeline.loading import find_entities
+
+        try:
+            # Otherwise the vocabulary keeps every word it meets.
+            with self.nlp.memory_zone():
+                found = list(find_entities(self.nlp, [note.text for note in notes]))
+            return [replace(n, entities=entities) for n, entities in zip(notes, found, strict=True)]
+        except InputError:
+            raise
+        except Exception as error:
+            # Only the kind is kept: the message may quote the note.
+            cause = f"the model failed with {type(error).__name__}"
+        if len(notes) == 1:
+            return [BadRow(notes[0].source, cause)]
+        return [row for note in notes for row in self._annotate([note])]

@@ -1,0 +1,127 @@
+"""JSONL output that survives being killed.
+
+``OUT.partial`` grows batch by batch and becomes ``OUT`` at the end. ``OUT.journal`` has a line
+that describes the run, then a line for each batch with checksums of its input and output. A
+batch counts as done only if both files hold it whole, so the order in which the system saves
+them does not matter.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+from .annotator import Result
+from .notes import BadRow
+from .source import Batch, batch_digest
+
+
+class Journal:
+    """``run`` maps what must not change, such as "model", to a value that JSON keeps as it is."""
+
+    def __init__(self, output: Path, run: dict[str, Any]) -> None:
+        self.output, self.run = output, run
+        self.partial, self.path = beside(output, "partial"), beside(output, "journal")
+        self.complete = False
+        self._output_size = self._journal_size = 0
+
+    def replay(self, batches: Iterator[Batch]) -> Iterator[Result]:
+        """Take the batches that an earlier run finished off ``batches``, and give their results."""
+        self.complete = self.output.exists()
+        written = self.output if self.complete else self.partial
+        if not self.complete and not (written.exists() and written.stat().st_size):
+            return
+        if not self.path.exists():
+            raise already_exists(written)
+        with self.path.open("rb") as journal, written.open("rb") as output:
+            earlier = _next_entry(journal) or {}
+            for part, value in self.run.items():
+                if earlier.get(part) != value:
+                    raise self._changed(written, part)
+            self._journal_size = journal.tell()
+            while entry := _next_entry(journal):
+                data = output.read(entry["bytes"])
+                if (len(data), zlib.crc32(data)) != (entry["bytes"], entry["crc"]):
+                    break
+                if batch_digest(next(batches, [])) != entry["input"]:
+                    raise self._changed(written, "input")
+                self._output_size, self._journal_size = output.tell(), journal.tell()
+                bad_rows = [BadRow(*row) for row in entry["bad_rows"]]
+                yield Result(data, entry["notes"], bad_rows, entry["input"])
+        if self.complete and (self._output_size != written.stat().st_size or next(batches, None)):
+            raise already_exists(written)
+
+    @contextmanager
+    def appending(self) -> Iterator[None]:
+        """Go on after what was replayed. Whatever else the two files hold is dropped."""
+        with self.partial.open("ab") as self._output, self.path.open("ab") as self._journal:
+            self._output.truncate(self._output_size)
+            self._journal.truncate(self._journal_size)
+            if not self._journal_size:
+                self._log(self.run)
+            yield
+            os.fsync(self._output.fileno())
+        self.partial.replace(self.output)
+
+    def append(self, result: Result) -> None:
+        self._output.write(result.data)
+        self._output.flush()
+        self._log(
+            {
+                "input": result.input_digest,
+                "bytes": len(result.data),
+                "crc": zlib.crc32(result.data),
+                "notes": result.notes,
+                "bad_rows": result.bad_rows,
+            }
+        )
+
+    def _log(self, entry: dict[str, Any]) -> None:
+        self._journal.write(json.dumps(entry).encode("ascii") + b"\n")
+        self._journal.flush()
+
+    def _changed(self, written: Path, part: str) -> InputError:
+        return InputError(
+            f"{written} is from an earlier run, and the {part} changed since. "
+            "Choose another output, or start again with --overwrite."
+        )
+
+
+def _next_entry(journal: BinaryIO) -> dict[str, Any] | None:
+    """None at the end, and at a line that a crash cut short."""
+    line = journal.readline()
+    with suppress(ValueError):
+        if line.endswith(b"\n") and isinstance(entry := json.loads(line), dict):
+            return entry
+    return None
+
+
+def beside(output: Path, suffix: str) -> Path:
+    return output.with_name(f"{output.name}.{suffix}")
+
+
+def already_exists(path: Path) -> InputError:
+    return InputError(f"{path} exists already. Choose another output, or pass --overwrite.")
+
+
+@contextmanager
+def sole_writer(output: Path) -> Iterator[None]:
+    """Keep out a second run. The system releases the lock when a run is killed."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    path = beside(output, "lock")
+    try:
+        lock = FileLock(path).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another run is writing {output}.") from None
+    try:
+        with lock:
+            yield
+    finally:
+        with suppress(OSError):
+            path.unlink()

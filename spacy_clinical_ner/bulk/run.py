@@ -1,0 +1,82 @@
+"""One run, from the input to the finished output."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from itertools import chain, islice
+from pathlib import Path
+
+from ..errors import InputError
+from ..records import Record
+from .annotator import Result, Task
+from .cluster import ray_cluster
+from .journal import Journal, already_exists, beside, sole_writer
+from .source import Source
+from .workers import Engine, process_pool, this_process, usable_cores
+
+# Raise it when the journal or the cutting of batches changes.
+JOURNAL_VERSION = 1
+# A worker is started only if there is about as much work for it as loading the model is.
+BATCHES_PER_WORKER = 4
+
+
+def annotate_file(
+    source: Source,
+    output: Path,
+    task: Task,
+    report: Callable[[Result], None],
+    *,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    overwrite: bool = False,
+) -> None:
+    """``report`` sees every batch in order, including those that an earlier run finished."""
+    resumable = task.layout.format == "jsonl"
+    written = [output, *(beside(output, suffix) for suffix in ("partial", "journal", "lock"))]
+    if any(map(source.would_read, written)) or output.is_dir():
+        raise InputError(f"{output} is the input or a folder. Choose another output.")
+    if output.exists() and not (overwrite or (resumable and beside(output, "journal").exists())):
+        raise already_exists(output)
+    if task.gpu_id >= 0 and ((workers or 1) > 1 or ray_address):
+        raise InputError("--gpu-id runs in one process: leave out --workers and --ray.")
+
+    # Reading ahead shows a wrong column before the model loads, and how much work there is.
+    batches = source.batches()
+    head = list(islice(batches, usable_cores() * BATCHES_PER_WORKER))
+    if len(head) == 1 and not any(isinstance(row, Record) for row in head[0]):
+        raise InputError(f"{head[0][0]}. No row could be used.")
+    batches = chain(head, batches)
+    engine = _choose_engine(source, task, workers, ray_address, len(head))
+
+    with sole_writer(output), engine as (model_digest, annotate):
+        if not resumable:
+            with task.layout.table_writer(output) as write:
+                for result in annotate(batches, 0):
+                    write(result.data)
+                    report(result)
+            return
+        run = {
+            "release": JOURNAL_VERSION,
+            "model": model_digest,
+            "input": source.digest(),
+            "options": [source.encoding, *source.columns.names, task.layout.with_text],
+        }
+        journal, done = Journal(output, run), 0
+        for result in () if overwrite else journal.replay(batches):
+            report(result)
+            done += 1
+        if not journal.complete:
+            with journal.appending():
+                for result in annotate(batches, done):
+                    journal.append(result)
+                    report(result)
+
+
+def _choose_engine(
+    source: Source, task: Task, workers: int | None, ray_address: str | None, batches_seen: int
+) -> AbstractContextManager[Engine]:
+    if ray_address:
+        return ray_cluster(ray_address, source, task, workers)
+    size = workers or batches_seen // BATCHES_PER_WORKER
+    if size > 1 and task.gpu_id < 0:
+        return process_pool(task, size)
+    return this_process(task, one_thread=workers == 1)
