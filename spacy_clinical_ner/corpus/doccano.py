@@ -43,7 +43,7 @@ def read(rows: Iterable[Row], member: str = "") -> Iterator[Draft]:
             user = entity.get("user", member) if isinstance(entity, dict) else member
             by_user[str(user)].append(row.mention(entity, "start_offset", "end_offset", "label"))
         record = row.record(text, _FIELDS)
-        key = (record.id, text) if member else row.source
+        key = (record.id, text) if member else row.default_id
         for user, mentions in (by_user or {member: []}).items():
             yield Draft(replace(record, entities=[], unusable=[], unknown=[]), mentions, key, user)
 

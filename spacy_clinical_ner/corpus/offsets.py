@@ -96,21 +96,26 @@ def agrees(text: str, mention: Mention) -> bool:
 
 def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Convention:
     """``expected``, unless more of the file's quotes agree with another convention."""
-
-    def misquotes(convention: Convention, notes: Sequence[Draft]) -> int:
-        return sum(
-            mention.quote is not None and not agrees(text, mention)
-            for text, mentions in map(convention.locate, notes)
-            for mention in mentions
-        )
-
     quoting = [draft for draft in drafts if any(mention.quote for mention in draft.mentions or ())]
-    doubtful = (draft for draft in quoting if misquotes(expected, [draft]))
+    doubtful = (draft for draft in quoting if _misquotes(expected, [draft])[0])
     sample = list(itertools.islice(doubtful, _SAMPLE))
     if not sample:
         return expected
     ways = itertools.product(UNITS, _LINE_ENDS, (False, True), (False, True))
     # Of equally good conventions the first wins, and the plainest come first.
     candidates = [expected, *itertools.starmap(Convention, ways)]
-    best = min(candidates, key=lambda way: misquotes(way, sample))
-    return min((expected, best), key=lambda way: misquotes(way, quoting))
+    best = min(candidates, key=lambda way: _misquotes(way, sample))
+    if best == expected:
+        return expected
+    return min((expected, best), key=lambda way: _misquotes(way, quoting)[0])
+
+
+def _misquotes(convention: Convention, drafts: Sequence[Draft]) -> tuple[int, int]:
+    """How many quotes disagree with the text, and how many are not the text to the letter."""
+    inexact = [
+        agrees(text, mention)
+        for text, mentions in map(convention.locate, drafts)
+        for mention in mentions
+        if mention.quote not in (None, text[mention.start : mention.end])
+    ]
+    return inexact.count(False), len(inexact)

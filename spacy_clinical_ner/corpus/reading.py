@@ -53,7 +53,7 @@ class ReadOptions:
                 raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
 
 
-def read_notes(path: Path, options: ReadOptions = ReadOptions()) -> list[Record]:  # noqa: B008
+def read_notes(path: Path, options: ReadOptions = ReadOptions()) -> list[Record]:
     """The annotated notes of a file or folder, in its order, each with its entities sorted.
 
     What was repaired or left out is logged as a warning. ``InputError`` is raised if the input is

@@ -13,7 +13,7 @@ from .drafts import Mention
 T = TypeVar("T")
 
 BOM = "\ufeff"
-_KINDS = {str: "a string", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 # Files that were joined end to end have BOMs between their lines.
 _NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,15})(\.0*)?\s*")

@@ -58,7 +58,8 @@ def _join_partial(copies: list[Draft]) -> Record:
     record.entities = sorted({entity for copy in copies for entity in copy.record.entities})
     record.unusable = sorted({entity for copy in copies for entity in copy.record.unusable})
     record.unknown, position = [], 0
-    for start, end, *_ in [*record.entities, (len(record.text), len(record.text))]:
+    spans = [(entity.start, entity.end) for entity in record.entities]
+    for start, end in [*spans, (len(record.text), len(record.text))]:
         if position < start:
             record.unknown.append((position, start))
         position = max(position, end)

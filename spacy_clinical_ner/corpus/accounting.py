@@ -1,0 +1,83 @@
+"""What becomes of each gold entity in training: kept, trimmed or unusable."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..records import MAX_NESTING, Entity, Record, Unusable, nesting_layers
+from ..tokens import Tokens, splits_characters, tokenize
+
+OFF_TOKENS = "starts or ends inside a token"
+TOO_DEEP = f"nested more than {MAX_NESTING} deep"
+
+
+@dataclass
+class Accounting:
+    """Every gold entity is in exactly one of ``kept``, ``trimmed`` and ``unusable``."""
+
+    notes: int = 0
+    labels: Counter[str] = field(default_factory=Counter)
+    kept: int = 0
+    # Learnt without the whitespace at their edges.
+    trimmed: int = 0
+    # Each with the place of its note.
+    unusable: list[tuple[str, Unusable]] = field(default_factory=list)
+    # Those that lie inside another entity, or cross an earlier one.
+    nested: int = 0
+    depth: int = 0
+
+    @property
+    def entities(self) -> int:
+        return self.labels.total()
+
+    @property
+    def recall_ceiling(self) -> float:
+        """The best strict recall possible. No prediction has whitespace at an edge."""
+        return self.kept / self.entities if self.entities else 1.0
+
+    def __str__(self) -> str:
+        return (
+            f"{self.notes:,} notes, {self.entities:,} entities: {self.kept:,} kept, "
+            f"{self.trimmed:,} trimmed, {len(self.unusable):,} unusable"
+        )
+
+
+def account(records: Sequence[Record], lang: str) -> Accounting:
+    """Return an ``Accounting`` of the records' gold on the tokens of ``lang``.
+
+    It has counts by label and by fate, the unusable entities with their places and reasons, and
+    the recall ceiling. ``str()`` of it is a one-line summary that quotes no note.
+    """
+    result = Accounting(notes=len(records))
+    for record, tokens in with_tokens(records, lang):
+        result.labels.update(entity.label for entity in record.entities)
+        result.labels.update(entity.label for entity in record.unusable)
+        lost = list(record.unusable)
+        offsets = np.array([entity[:2] for entity in record.entities], np.int64).reshape(-1, 2)
+        covered = (part.tolist() for part in tokens.cover(*offsets.T))
+        # Entities that differ only in edge whitespace are one target.
+        targets = defaultdict(list)
+        for entity, first, last, exact in zip(record.entities, *covered, strict=True):
+            if exact:
+                targets[Entity(first, last, entity.label)].append(entity)
+            else:
+                lost.append(Unusable(entity.start, entity.end, entity.label, OFF_TOKENS))
+        for depth, layer in enumerate(nesting_layers(targets), 1):
+            result.depth = max(result.depth, depth)
+            for start, end, label, _ in (entity for target in layer for entity in targets[target]):
+                result.nested += depth > 1
+                if depth > MAX_NESTING:
+                    lost.append(Unusable(start, end, label, TOO_DEEP))
+                elif record.text[start].isspace() or record.text[end - 1].isspace():
+                    result.trimmed += 1
+                else:
+                    result.kept += 1
+        result.unusable += [(record.source, entity) for entity in sorted(lost)]
+    return result
+
+
+def with_tokens(records: Sequence[Record], lang: str) -> Iterator[tuple[Record, Tokens]]:
+    for record in records:
+        yield record, tokenize([record.text], by_character=splits_characters(lang))
