@@ -45,7 +45,7 @@ def jsonl_rows(file: TextIO, name: str) -> Iterator[Row]:
 def table_rows(file: TextIO, name: str, text_column: str, separator: str) -> Iterator[Row]:
     """CSV or TSV. ``separator`` is tried first, and is the one used if there is one column."""
     csv.field_size_limit(MAX_ROW_LENGTH)
-    header, separator, number = _find_header(file, name, text_column, separator)
+    header, dialect, number = _find_header(file, name, text_column, separator)
     given_back: deque[str] = deque()
     taken: list[str] = []
 
@@ -57,7 +57,7 @@ def table_rows(file: TextIO, name: str, text_column: str, separator: str) -> Ite
     while True:
         place = f"{name}, line {number + 1}"
         try:
-            cells = next(csv.reader(lines(), delimiter=separator, strict=True))
+            cells = next(csv.reader(lines(), strict=True, **dialect))
         except StopIteration:
             return
         except csv.Error:
@@ -77,11 +77,14 @@ def table_rows(file: TextIO, name: str, text_column: str, separator: str) -> Ite
 
 def _find_header(
     file: TextIO, name: str, text_column: str, usual_separator: str
-) -> tuple[list[str], str, int]:
-    """The first line that names the text column: its cells, separator and number."""
+) -> tuple[list[str], dict[str, Any], int]:
+    """The first line that names the text column: its cells, dialect and number."""
     for number, line in enumerate(islice(file, _HEADER_SEARCH_LINES), 1):
         for separator in usual_separator + ",;\t|":
-            header = next(csv.reader([line.lstrip(BOM)[:100_000]], delimiter=separator), [])
+            # Spaces after separators are padding only if the header has them all the way.
+            padded = line.count(f"{separator} ") == line.count(separator) > 0
+            dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded}
+            header = next(csv.reader([line.lstrip(BOM)[:100_000]], **dialect), [])
             keys = list(map(column_key, header))
             if column_key(text_column) not in keys:
                 continue
@@ -93,7 +96,7 @@ def _find_header(
                         f"{name}, line {number}: columns {keys.index(key) + 1} and "
                         f"{position + 1} have the same name."
                     )
-            return header, separator, number
+            return header, dialect, number
     # The lines are not shown: in a file without a header they are notes.
     raise InputError(
         f"{name}: none of the first {_HEADER_SEARCH_LINES} lines is a header with a column "

@@ -41,6 +41,7 @@ def outline(rows):
         ("a.csv", "Export of May\n\n" + CSV + ",\n\nid,text\n"),
         ("a.csv", 'sep=;\r\nid;text\r\n007;胃癌, 术后\r\nb;"dos\r\n""líneas"""'),
         ("a.tsv", 'id\ttext\n007\t胃癌, 术后\nb\t"dos\r\n""líneas"""\n'),
+        ("a.csv", CSV.replace(",text", ", text").replace(',"', ', "')),
         ("a.jsonl", JSONL),
         ("a.jsonl", "\ufeff" + JSONL.replace("\n", "\r\n\r\n").replace('"text"', '"TEXT"')),
     ],
