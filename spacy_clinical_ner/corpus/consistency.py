@@ -64,17 +64,12 @@ def _unlabelled(record: Record, tokens: Tokens, lengths: dict[str, set[int]]) ->
     """Runs of whole tokens, judged to be no entity, with a listed beginning and length."""
     text = record.text
     taken = bytearray(len(text))
-    for span in (*record.entities, *record.unusable):
-        _take(taken, span.start, span.end)
-    for start, end in record.unknown:
-        _take(taken, start, end)
+    spans = [entity[:2] for entity in record.entities] + [entity[:2] for entity in record.unusable]
+    for start, end in spans + record.unknown:
+        stretch = slice(max(start, 0), max(end, 0))
+        taken[stretch] = b"\x01" * len(taken[stretch])
     ends = set(tokens.ends.tolist())
     for start in tokens.starts.tolist():
         for length in sorted(lengths.get(text[start : start + _SHORTEST].lower(), ())):
             if start + length in ends and taken.find(1, start, start + length) < 0:
                 yield text[start : start + length].lower()
-
-
-def _take(taken: bytearray, start: int, end: int) -> None:
-    stretch = slice(max(start, 0), max(end, 0))
-    taken[stretch] = b"\x01" * len(taken[stretch])

@@ -6,11 +6,12 @@ from .drafts import Draft
 from .rows import Row
 
 _FIELDS = ("text", "spans", "tokens", "answer")
+_ANSWERS = ("accept", "reject", "ignore")
 
 
 def recognises(row: Row) -> bool:
     return "entities" not in row.fields and (
-        "spans" in row.fields or row.fields.get("answer") in ("accept", "reject", "ignore")
+        "spans" in row.fields or row.fields.get("answer") in _ANSWERS
     )
 
 
@@ -19,9 +20,11 @@ def read(rows: Iterable[Row]) -> Iterator[Draft]:
         fields, spans = row.fields, row.optional("spans")
         # Prodigy's input files have spans and no answers.
         answer = fields.get("answer", None if spans is None else "accept")
+        if answer is not None and answer not in _ANSWERS:
+            raise row.error('"answer" must be accept, reject or ignore')
         # The binary view asks only whether the spans that it shows are right.
         partial = fields.get("_view_id") == "ner" or fields.get("_is_binary") is True
-        if str(answer).lower() != "accept" or (partial and not spans):
+        if answer != "accept" or (partial and not spans):
             yield Draft.unannotated(row.source)
             continue
         text = row.get("text", str)

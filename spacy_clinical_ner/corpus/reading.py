@@ -1,7 +1,9 @@
 """Reading annotated notes in any supported format, which is recognised from the file itself."""
 
+import gc
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -53,6 +55,19 @@ class ReadOptions:
                 raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Reading makes millions of small objects and no cycles, so looking for any is wasted time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def read_notes(path: Path, options: ReadOptions = ReadOptions()) -> list[Record]:
     """The annotated notes of a file or folder, in its order, each with its entities sorted.
 

@@ -52,6 +52,8 @@ def test_prodigy_keeps_each_annotators_last_accepted_answer(read, quotes):
     rows = [answer("accept", COUGH), answer("accept", FEVER), answer("reject", COUGH)]
     rows += [answer("ignore", text="otra"), {"text": "nada", "answer": "accept"}]
     assert quotes(read(rows)) == [[("fiebre", "SYM")], []]
+    with pytest.raises(InputError, match="must be accept"):
+        read([answer("yes", COUGH)])
 
 
 def test_prodigy_binary_answers_leave_the_rest_unknown(read, quotes):
