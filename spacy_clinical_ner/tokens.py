@@ -24,7 +24,7 @@ def splits_characters(lang: str) -> bool:
 class Tokens:
     """The tokens of several notes, over one array of their joined text."""
 
-    chars: np.ndarray  # (characters,) without case, accent or full width
+    chars: np.ndarray  # (characters,) without case, accent or full width; digits are 0
     kinds: np.ndarray  # (characters,)
     starts: np.ndarray  # (tokens,) offsets into chars
     ends: np.ndarray  # (tokens,)
@@ -75,10 +75,11 @@ def _describe(char: str) -> tuple[int, int]:
     if char.isspace():
         kind = NEWLINE if char in "\n\r\x0b\x0c\x85\u2028\u2029" else SPACE
     elif category == "Nd":
-        kind = DIGIT
-    elif category.startswith("M"):
+        # All digits are alike: a model learns the form of a number, never the number.
+        return ord("0"), DIGIT
+    elif "\u0300" <= char <= "\u036f":
         kind = ACCENT
-    elif not category.startswith("L"):
+    elif category[0] not in "LM":
         kind = MARK
     elif unicodedata.east_asian_width(char) == "W" and not "\uac00" <= char <= "\ud7a3":
         kind = HAN  # Wide scripts, except Korean, put no space between words.

@@ -1,0 +1,45 @@
+"""Registered embedders."""
+
+from functools import partial
+
+from spacy.util import registry
+from thinc.api import Model
+
+from ..features import parse_features
+from ..layers.char_cnn import CharCNN
+from ..layers.embedder import Concatenate
+from ..layers.hash_embed import HashEmbed
+from .bridge import shim_of
+from .standalone import EmbedderModel, embedder_model
+
+
+@registry.architectures("spacy_clinical_ner.HashEmbed.v1")
+def hash_embed(
+    width: int,
+    character_features: list[str],
+    word_features: list[str],
+    max_rows: int = 40_000,
+    feature_dropout: float = 0.0,
+) -> EmbedderModel:
+    """The character embedder in Chinese, and the word embedder in other languages."""
+    parse_features(character_features + word_features)  # A misspelt name fails now.
+    build = partial(
+        HashEmbed,
+        width=width,
+        character_features=character_features,
+        word_features=word_features,
+        max_rows=max_rows,
+        feature_dropout=feature_dropout,
+    )
+    return embedder_model("hash_embed", build, width)
+
+
+@registry.architectures("spacy_clinical_ner.CharCNN.v1")
+def char_cnn(width: int) -> EmbedderModel:
+    return embedder_model("char_cnn", partial(CharCNN, width=width), width)
+
+
+@registry.architectures("spacy_clinical_ner.Concatenate.v1")
+def concatenate(first: Model, second: Model) -> EmbedderModel:
+    build = partial(Concatenate, [shim_of(first).build, shim_of(second).build])
+    return embedder_model("concatenate", build, first.get_dim("nO") + second.get_dim("nO"))

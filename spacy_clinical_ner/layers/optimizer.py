@@ -1,0 +1,60 @@
+"""The one optimizer for torch weights, with their running average."""
+
+import torch
+from torch import nn
+
+AVERAGE_EVERY = 8
+
+
+class Optimizer:
+    """Fused AdamW for dense gradients, and Adagrad row by row for embedding tables.
+
+    A batch touches few rows of a table, so a step costs the same however long the table is.
+    """
+
+    def __init__(self, module: nn.Module) -> None:
+        self.parameters = [p for p in module.parameters() if p.requires_grad and p.numel()]
+        self.tables = {
+            table: table.new_zeros(len(table))
+            for table in self.parameters
+            if table.grad is not None and table.grad.is_sparse
+        }
+        self.dense = [p for p in self.parameters if p not in self.tables]
+        # Biases, norms and transitions do not decay.
+        groups = [
+            {"params": [p for p in self.dense if (p.ndim in (2, 4)) == decays], "decays": decays}
+            for decays in (True, False)
+        ]
+        self.adam = torch.optim.AdamW(groups, fused=True)
+        self.averages: list[torch.Tensor] = []
+        self.steps = 0
+
+    @torch.no_grad()
+    def step(
+        self, *, rate: float, betas: tuple[float, float], decay: float, clip: float, average: bool
+    ) -> None:
+        if clip:
+            nn.utils.clip_grad_norm_(self.dense, clip, foreach=True)
+        for group in self.adam.param_groups:
+            group.update(lr=rate, betas=betas, weight_decay=decay * group["decays"])
+        self.adam.step()
+        self.adam.zero_grad()
+        for table, squares in self.tables.items():
+            if table.grad is not None:
+                rows, gradient = table.grad._indices()[0], table.grad._values()
+                squares.index_add_(0, rows, gradient.square().mean(dim=1))
+                steps = gradient * (squares[rows] + X.get("eps", 1e-10)).rsqrt().unsqueeze(1)
+                table.index_add_(0, rows, steps.mul_(-X.get("tlr", 10) * rate))
+                table.grad = None
+        self.steps += 1
+        if average:
+            self._average()
+
+    def _average(self) -> None:
+        """Average over about the last tenth of the run, whatever its length."""
+        if not self.averages:
+            self.averages = [p.detach().clone() for p in self.parameters]
+        elif self.steps < AVERAGE_EVERY or self.steps % AVERAGE_EVERY == 0:
+            share = min(1.0, X.get("avg", 8) * AVERAGE_EVERY / self.steps)
+            for average, parameter in zip(self.averages, self.parameters, strict=True):
+                average.lerp_(parameter, share)

@@ -1,0 +1,35 @@
+"""The training configs that come with the package."""
+
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from spacy.util import load_config
+from thinc.api import Config
+
+from .errors import InputError
+
+DEFAULT_PRESET = "fast"
+
+
+def preset_paths() -> dict[str, Path]:
+    folder = Path(str(resources.files("spacy_clinical_ner.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.cfg"))}
+
+
+def load_preset(name: str, overrides: dict[str, Any] | None = None) -> Config:
+    """A preset by its name, or a config of the user's by its path."""
+    presets = preset_paths()
+    path = presets.get(name, Path(name))
+    if not path.is_file():
+        raise InputError(
+            f"There is no preset or config file {name}. Presets: {', '.join(presets)}."
+        )
+    config = load_config(path)
+    for name in overrides or ():
+        # spaCy validates every section but these, where a misspelt name would do nothing.
+        section, _, key = name.partition(".")
+        known = config.get(section, {})
+        if section in ("settings", "paths", "system") and key not in known:
+            raise InputError(f"There is no setting {name}. [{section}] has: {', '.join(known)}.")
+    return load_config(path, overrides=overrides) if overrides else config

@@ -1,0 +1,58 @@
+"""A training logger that shows the time left, and lets Ctrl-C stop between two steps."""
+
+import signal
+import threading
+from collections.abc import Callable
+from typing import IO, Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from spacy.language import Language
+from spacy.util import registry
+
+
+class _Logger:
+    def __init__(self, nlp: Language) -> None:
+        self.steps = nlp.config["training"]["max_steps"]
+        columns = "Training", BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "left"
+        console = Console(stderr=True, highlight=False)
+        self.bar = Progress(*columns, console=console, transient=True)
+        self.task = self.bar.add_task("", total=self.steps + 1)
+        self.bar.start()
+        self.best = 0.0
+        self.interrupted = False
+        # spaCy replaces its best model in two moves. An interrupt between them would lose it.
+        self.in_main_thread = threading.current_thread() is threading.main_thread()
+        if self.in_main_thread:
+            self.previous_handler = signal.signal(signal.SIGINT, self.interrupt)
+
+    def interrupt(self, *_: Any) -> None:
+        self.interrupted = True
+
+    def log(self, info: dict[str, Any] | None) -> None:
+        self.bar.advance(self.task)
+        if info and info["step"]:
+            left = round(info["seconds"] * max(self.steps - info["step"], 0) / info["step"])
+            self.best = max(self.best, info["score"])
+            self.bar.console.print(
+                f"Step {info['step']:>{len(str(self.steps))}} of {self.steps}: "
+                f"dev F1 {100 * info['score']:4.1f}, best {100 * self.best:4.1f}, "
+                f"{left // 60}:{left % 60:02} left"
+            )
+        if self.interrupted:
+            raise KeyboardInterrupt
+
+    def finish(self) -> None:
+        self.bar.stop()
+        if self.in_main_thread:
+            signal.signal(signal.SIGINT, self.previous_handler)
+
+
+def _start(nlp: Language, stdout: IO | None = None, stderr: IO | None = None) -> tuple:
+    logger = _Logger(nlp)
+    return logger.log, logger.finish
+
+
+@registry.loggers("spacy_clinical_ner.Progress.v1")
+def progress() -> Callable[..., tuple]:
+    return _start

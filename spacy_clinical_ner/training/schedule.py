@@ -1,0 +1,48 @@
+"""How long to train and at what rate, from the size of the data."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+
+from spacy.language import Language
+from spacy.util import registry
+
+from .readers import configured_corpora
+
+# Beyond this many tokens, the number of epochs falls with the square root of the size.
+FULL_EPOCHS_UP_TO = 500_000
+
+
+@registry.schedules("spacy_clinical_ner.WarmupDecay.v1")
+def warmup_decay(peak: float, steps: int = 0, warmup: float = 0.03) -> Iterator[float]:
+    """Rise to ``peak`` over the share ``warmup`` of the steps, then fall to a hundredth of it.
+
+    ``Plan.v1`` fills in ``steps``. Without them the rate stays at its peak.
+    """
+    for step in count(1):
+        share = min(step / max(warmup * steps, 1), 1 - step / steps) if steps else 1.0
+        yield peak * max(share, 0.01)
+
+
+@registry.callbacks("spacy_clinical_ner.Plan.v1")
+def plan(epochs: float, min_steps: int = 400, evaluations: int = 10) -> Callable:
+    """For ``[initialize.after_init]``: set ``max_steps`` and ``eval_frequency`` where they are 0."""
+    return partial(_plan, epochs=epochs, min_steps=min_steps, evaluations=evaluations)
+
+
+def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> Language:
+    training = nlp.config["training"]
+    settings = nlp.config.interpolate()["training"]
+    steps = settings["max_steps"]
+    if not steps:
+        corpus, _ = configured_corpora(nlp.config)
+        tokens = sum(cutter.length for cutter in corpus.cutters(nlp))
+        epochs *= min(1.0, FULL_EPOCHS_UP_TO / tokens) ** 0.5
+        steps = max(min_steps, round(max(epochs, 1) * tokens / settings["batcher"]["size"]))
+    every = min(settings["eval_frequency"] or -(-steps // evaluations), steps)
+    # spaCy evaluates only at multiples of the frequency, so the last step must be one.
+    training["eval_frequency"], training["max_steps"] = every, -(-steps // every) * every
+    schedule = training["optimizer"]["learn_rate"]
+    if isinstance(schedule, dict) and "steps" in schedule:
+        schedule["steps"] = training["max_steps"]
+    return nlp
