@@ -1,0 +1,78 @@
+title: Clinical entity recognition
+description: >
+  Trains a model on a corpus, scores it, and annotates with it. Choose with variables, as in
+  `spacy project run all . --vars.corpus yidu --vars.preset idcnn-bilstm-highway`.
+
+vars:
+  # sample, sample-es, yidu, resume, cantemist or cmedqaner
+  corpus: sample
+  # The folder that holds the corpus. If empty, it is downloaded to assets/downloads.
+  data: ""
+  # The name of a config in configs/
+  preset: fast
+  gpu_id: -1
+
+workflows:
+  all: [fetch, convert, train, evaluate, annotate, show]
+
+# Variables cannot depend on one another, so the steps that need the corpus's language go through
+# `spacy_clinical_ner.cli.fetch CORPUS`. It is `clinical-ner` with {lang} and {example} filled in.
+commands:
+  - name: fetch
+    help: Find or download the corpus, verify it, and split it
+    script:
+      - python -m spacy_clinical_ner fetch ${vars.corpus} -o output/${vars.corpus}/notes --data "${vars.data}"
+    # The corpus's folder is optional, so it cannot be a dependency.
+    no_skip: true
+    outputs:
+      - output/${vars.corpus}/notes
+
+  - name: convert
+    help: Convert the training and dev notes to spaCy's format
+    script:
+      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} convert output/${vars.corpus}/notes/train.jsonl -o output/${vars.corpus}/train.spacy --lang {lang}
+      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} convert output/${vars.corpus}/notes/dev.jsonl -o output/${vars.corpus}/dev.spacy --lang {lang}
+    deps:
+      - output/${vars.corpus}/notes
+    outputs:
+      - output/${vars.corpus}/train.spacy
+      - output/${vars.corpus}/dev.spacy
+
+  - name: train
+    help: Train a model
+    script:
+      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} train output/${vars.corpus}/train.spacy --dev output/${vars.corpus}/dev.spacy --lang {lang} -o output/${vars.corpus}/${vars.preset} --preset ${vars.preset} --gpu-id ${vars.gpu_id} --overwrite
+    deps:
+      - configs/${vars.preset}.cfg
+      - output/${vars.corpus}/train.spacy
+      - output/${vars.corpus}/dev.spacy
+    outputs:
+      - output/${vars.corpus}/${vars.preset}/model-best
+
+  - name: evaluate
+    help: Score the model on the test notes, and write the error report
+    script:
+      - python -m spacy_clinical_ner evaluate output/${vars.corpus}/${vars.preset}/model-best output/${vars.corpus}/notes/test.jsonl --json output/${vars.corpus}/${vars.preset}/scores.json --report output/${vars.corpus}/${vars.preset}/report.html --gpu-id ${vars.gpu_id}
+    deps:
+      - output/${vars.corpus}/${vars.preset}/model-best
+      - output/${vars.corpus}/notes/test.jsonl
+    outputs:
+      - output/${vars.corpus}/${vars.preset}/scores.json
+      - output/${vars.corpus}/${vars.preset}/report.html
+
+  - name: annotate
+    help: Annotate the test notes
+    script:
+      - python -m spacy_clinical_ner annotate output/${vars.corpus}/${vars.preset}/model-best output/${vars.corpus}/notes/test.jsonl -o output/${vars.corpus}/${vars.preset}/predictions.jsonl --workers 1 --gpu-id ${vars.gpu_id} --overwrite
+    deps:
+      - output/${vars.corpus}/${vars.preset}/model-best
+      - output/${vars.corpus}/notes/test.jsonl
+    outputs:
+      - output/${vars.corpus}/${vars.preset}/predictions.jsonl
+
+  - name: show
+    help: Show the entities of one new note
+    script:
+      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} annotate output/${vars.corpus}/${vars.preset}/model-best --text {example} --gpu-id ${vars.gpu_id}
+    deps:
+      - output/${vars.corpus}/${vars.preset}/model-best
