@@ -6,6 +6,7 @@ Reading and writing stay on this machine, so order, resuming and bad rows work a
 import json
 import logging
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -74,7 +75,6 @@ def _connection(address: str, workers: int | None) -> Iterator[None]:
 
 def _plan(source: Source, skipped: int, task: Task, digest: str, workers: int | None) -> Any:
     import ray.data
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     context = ray.data.DataContext.get_current()
@@ -82,11 +82,14 @@ def _plan(source: Source, skipped: int, task: Task, digest: str, workers: int | 
     context.enable_progress_bars = False
     # A row is a whole batch of notes. Each should travel at once, as a block of its own.
     context.target_max_block_size = context.target_min_block_size = 1
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     size = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
+    # max_task_retries is deprecated without a successor. Without it, a batch that kills every
+    # worker is tried for ever.
+    warnings.filterwarnings("ignore", message="`ray_remote_args` is deprecated")
     seed: Any = ray.data.from_items([0])
     return seed.map_batches(
-        _read, fn_args=(source, skipped), batch_size=None, num_cpus=0, scheduling_strategy=here
+        _read, fn_args=(source, skipped), batch_size=None, num_cpus=0, label_selector=here
     ).map_batches(
         _Actor,
         fn_constructor_args=(task, digest),
@@ -94,7 +97,6 @@ def _plan(source: Source, skipped: int, task: Task, digest: str, workers: int | 
         batch_format="pyarrow",
         num_cpus=1,
         compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size),
-        max_restarts=-1,
         max_task_retries=3,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,8 +14,6 @@ from .journal import Journal, already_exists, beside, sole_writer
 from .source import Source
 from .workers import Engine, process_pool, this_process, usable_cores
 
-# Raise it when the journal or the cutting of batches changes.
-JOURNAL_VERSION = 1
 # A worker is started only if there is about as much work for it as loading the model is.
 BATCHES_PER_WORKER = 4
 
@@ -55,7 +54,7 @@ def annotate_file(
                     report(result)
             return
         run = {
-            "release": JOURNAL_VERSION,
+            "release": version("spacy-clinical-ner"),
             "model": model_digest,
             "input": source.digest(),
             "options": [source.encoding, *source.columns.names, task.layout.with_text],

@@ -72,7 +72,7 @@ def annotate(
         annotate_file(
             source, output, task, progress, workers=workers, ray_address=ray, overwrite=overwrite
         )
-    progress.say(f"{output} holds the results for {progress.notes:,} notes.")
+    progress.say(f"Notes in {output}: {progress.notes:,}.")
     if progress.bad_rows:
         progress.say(f"Rows left out: {progress.bad_rows:,}, listed above.")
         raise typer.Exit(ROWS_LEFT_OUT)
@@ -93,7 +93,7 @@ class _Progress:
         if result.bad_rows:
             self.say("\n".join(f"{row}." for row in result.bad_rows))
         now = time.monotonic()
-        line = f"{self.notes:,} notes done, {now - self.started:,.0f} s"
+        line = f"Notes done: {self.notes:,} ({now - self.started:,.0f} s)"
         self.status.update(line)
         if not self.console.is_terminal and now - self.last_logged > _SECONDS_BETWEEN_LOG_LINES:
             self.say(line)
