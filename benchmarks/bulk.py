@@ -7,20 +7,17 @@ is the resident memory of that process and its workers, summed, and sampled ten 
 """
 
 import json
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated
 
-import psutil
 import typer
 
 from spacy_clinical_ner.bulk.source import Source
 from spacy_clinical_ner.records import Record
+
+from .process import measure
 
 # The same model on one thread, with nothing written.
 NLP_PIPE = """
@@ -38,22 +35,6 @@ def write_notes(texts: list[str], count: int, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for number, text in enumerate(islice(cycle(texts), count)):
             file.write(json.dumps({"id": number, "text": text}, ensure_ascii=False) + "\n")
-
-
-def measure(arguments: list[str]) -> tuple[float, int]:
-    """Run Python with these arguments. Give the seconds it took and its peak memory in bytes."""
-    started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as log:
-        process = psutil.Popen([sys.executable, *arguments], stderr=log)
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.1)
-        if process.returncode:
-            log.seek(0)
-            raise subprocess.SubprocessError(log.read().decode("utf-8", "replace"))
-    return time.perf_counter() - started, peak
 
 
 def main(
@@ -76,12 +57,12 @@ def main(
         }
         # Numba compiles its kernels on first use, which the first row should not pay for.
         write_notes(texts, 100, path)
-        measure(runs["`nlp.pipe`"])
+        measure(*runs["`nlp.pipe`"])
         for size in count or (10_000, 100_000):
             write_notes(texts, size, path)
             baseline = 0.0
             for name, arguments in runs.items():
-                seconds, peak = measure(arguments)
+                seconds, peak, _ = measure(*arguments)
                 baseline = baseline or seconds
                 print(
                     f"| {size:,} | {name} | {seconds:.1f} | {size / seconds:,.0f} "

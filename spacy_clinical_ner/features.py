@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,29 +11,32 @@ from .jit import kernel
 from .tokens import ACCENT, NEWLINE, Tokens
 
 BUCKETS = 2**20
-_TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE = range(5)
+_TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE, _BRACKETS = range(6)
 _MAX_INFIXES = 24
+_LONGEST_BRACKETS = 40  # In tokens. A bracket that stays open for longer was never closed.
 
 
 def parse_features(names: Sequence[str]) -> np.ndarray:
     """Rows of ``(kind, a, b)`` for names such as these:
 
     ``token``; ``tokens[-1,0]``, the token with the one before it; ``prefix3``; ``suffix2``;
-    ``infixes4``, every run of four characters; ``shape``, with the whitespace around the token.
+    ``infixes4``, every run of four characters; ``shape``, with the whitespace around the token;
+    ``brackets``, whether a round bracket is open.
     """
+    plain = {"token": _TOKENS, "shape": _SHAPE, "brackets": _BRACKETS}
     sized = {"prefix": _PREFIX, "suffix": _SUFFIX, "infixes": _INFIXES}
     rows = []
     for name in names:
-        if name in ("token", "shape"):
-            rows.append((_TOKENS if name == "token" else _SHAPE, 0, 0))
+        if name in plain:
+            rows.append((plain[name], 0, 0))
         elif match := re.fullmatch(r"tokens\[(-?\d),(-?\d)\]", name):
             rows.append((_TOKENS, int(match[1]), int(match[2])))
         elif match := re.fullmatch(r"(prefix|suffix|infixes)([1-9])", name):
             rows.append((sized[match[1]], int(match[2]), 0))
         else:
             raise InputError(
-                f"Unknown feature {name!r}. Use token, tokens[A,B], prefixN, suffixN, infixesN "
-                "or shape."
+                f"Unknown feature {name!r}. Use token, tokens[A,B], prefixN, suffixN, infixesN, "
+                "shape or brackets."
             )
     return np.array(rows, np.int64).reshape(-1, 3)
 
@@ -56,14 +60,15 @@ def hash_spans(
     for i in range(len(starts)):
         for position in range(starts[i], ends[i]):
             if kinds[position] != ACCENT:
-                hashes[i] = _mix(hashes[i], int(chars[position]))
+                hashes[i] = _mix(hashes[i], chars[position])
     return hashes
 
 
 @kernel
-def _mix(state: int, value: int) -> int:
-    state = (state ^ value) * 0x2545F4914F6CDD1D + 1
-    return state ^ (state >> 29)
+def _mix(state: Any, value: Any) -> Any:
+    # Signed by force: Numba would otherwise shift some argument types without their sign.
+    mixed = (np.int64(state) ^ np.int64(value)) * 0x2545F4914F6CDD1D + 1
+    return mixed ^ (mixed >> 29)
 
 
 @kernel
@@ -88,6 +93,7 @@ def _hash_features(
     hashes, offsets = np.empty(most, np.int64), np.zeros(len(starts) + 1, np.int64)
     letters, count = np.empty((ends - starts).max() if len(starts) else 0, np.int64), 0
     for note in range(len(bounds) - 1):
+        bracketed_until = -1
         for t in range(bounds[note], bounds[note + 1]):
             # An accent typed as a character of its own is left out, as it is from "á".
             length = 0
@@ -106,6 +112,12 @@ def _hash_features(
                 elif kind == _SHAPE:
                     hashes[count] = _mix(salt, _hash_shape(kinds, starts[t], ends[t], length))
                     count += 1
+                elif kind == _BRACKETS:
+                    if t <= bracketed_until:
+                        hashes[count] = _mix(salt, 1)
+                        count += 1
+                    if letters[0] == 40 or letters[0] == 41:
+                        bracketed_until = t + _LONGEST_BRACKETS if letters[0] == 40 else -1
                 elif length > a:
                     first = length - a if kind == _SUFFIX else 0
                     last = min(length - a, _MAX_INFIXES) if kind == _INFIXES else first

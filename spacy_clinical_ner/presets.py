@@ -4,6 +4,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from spacy.language import DEFAULT_CONFIG
 from spacy.util import load_config
 from thinc.api import Config
 
@@ -27,9 +28,9 @@ def load_preset(name: str, overrides: dict[str, Any] | None = None) -> Config:
         )
     config = load_config(path)
     for name in overrides or ():
-        # spaCy validates every section but these, where a misspelt name would do nothing.
-        section, _, key = name.partition(".")
-        known = config.get(section, {})
-        if section in ("settings", "paths", "system") and key not in known:
+        # spaCy checks the arguments of functions. In these sections a misspelt name does nothing.
+        section, _, key = name.rpartition(".")
+        known = {**DEFAULT_CONFIG.get(section, {}), **config.get(section, {})}
+        if section in ("settings", "paths", "system", "nlp", "training") and key not in known:
             raise InputError(f"There is no setting {name}. [{section}] has: {', '.join(known)}.")
     return load_config(path, overrides=overrides) if overrides else config

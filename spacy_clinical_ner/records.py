@@ -45,6 +45,11 @@ class Record:
     # Where the note was read, for messages: "notes.jsonl, line 3".
     source: str = field(default="", compare=False)
 
+    @property
+    def doubtful(self) -> list[tuple[int, int]]:
+        """The stretches that training must not take for "no entity"."""
+        return [*self.unknown, *((entity.start, entity.end) for entity in self.unusable)]
+
 
 def fingerprint(text: str) -> int:
     """A 63-bit hash that is the same for copies of a note that differ only in whitespace."""
@@ -52,13 +57,21 @@ def fingerprint(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(squeezed, digest_size=8).digest()) >> 1
 
 
-def nesting_layers(entities: Iterable[Entity]) -> list[list[Entity]]:
+def nesting_layers(
+    entities: Iterable[Entity], *, innermost_first: bool = False
+) -> list[list[Entity]]:
     """Split entities into layers without overlaps, each in text order, the outermost first.
 
-    Of two entities that cross, the later one goes into a deeper layer.
+    Of two entities that cross, the later one goes into a deeper layer. The model's tag layers go
+    ``innermost_first``: a mention then has the same tags whether or not a longer one holds it.
     """
+
+    def order(entity: Entity) -> tuple[int, int, str]:
+        start, end, label, _ = entity
+        return (end, -start, label) if innermost_first else (start, -end, label)
+
     layers: list[list[Entity]] = []
-    for entity in sorted(entities, key=lambda e: (e.start, -e.end, e.label)):
+    for entity in sorted(entities, key=order):
         for layer in layers:
             if layer[-1].end <= entity.start:
                 layer.append(entity)

@@ -52,3 +52,8 @@ def test_few_cantemist_entities_miss_the_tokens(shared_data):
     layers, _ = align(notes, tokenize([note.text for note in notes], by_character=False))
     assert sum(len(note.entities) + len(note.unusable) for note in notes) == 16_030
     assert sum(map(len, layers[:3])) >= 16_020
+
+
+def test_hashes_never_change():
+    """Saved models depend on them."""
+    assert features_of("胃癌 Tumor")[::2] == [249917, 923875, 709809, 72141, 118909, 984911, 412234]

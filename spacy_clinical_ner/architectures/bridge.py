@@ -12,7 +12,6 @@ import thinc.api
 import torch
 from thinc.api import Model, Shim
 from thinc.util import get_torch_default_device
-from torch import nn
 
 from ..layers.dropout import Dropout
 from ..layers.optimizer import Optimizer
@@ -22,7 +21,7 @@ from .weights import dump_weights, load_weights, round_table
 class TorchShim(Shim):
     """Holds a torch module, built once its sizes are known, and that module's optimizer."""
 
-    def __init__(self, build: Callable[..., nn.Module]) -> None:
+    def __init__(self, build: Callable[..., Any]) -> None:
         super().__init__(None)
         self.build = build
         self.module: Any = None

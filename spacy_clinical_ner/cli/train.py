@@ -104,11 +104,14 @@ def _overrides(arguments: list[str]) -> dict[str, Any]:
 
 
 def _describe(train: list[Record], dev: list[Record], lang: str, dev_path: Path | None) -> None:
+    from ..corpus.accounting import account
+
     if not any(note.entities for note in dev):
         raise InputError(f"{dev_path} holds no entities, so it cannot choose a model.")
     for name, notes in (("Training", train), ("Dev" if dev_path else "Held out as dev", dev)):
-        entities = sum(len(note.entities) + len(note.unusable) for note in notes)
-        print(f"{name}: {len(notes):,} notes with {entities:,} entities.")
+        accounting = account(notes, lang)
+        advice = " (clinical-ner check lists them)" if accounting.unusable else ""
+        print(f"{name}: {accounting}{advice}.")
     seen = {fingerprint(note.text) for note in train}
     if repeated := sum(fingerprint(note.text) in seen for note in dev):
         print(f"{repeated:,} dev notes are also training notes, which inflates the dev scores.")

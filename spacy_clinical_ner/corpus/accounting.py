@@ -64,10 +64,11 @@ def account(records: Sequence[Record], lang: str) -> Accounting:
                 targets[Entity(first, last, entity.label)].append(entity)
             else:
                 lost.append(Unusable(entity.start, entity.end, entity.label, OFF_TOKENS))
-        for depth, layer in enumerate(nesting_layers(targets), 1):
+        inner = nesting_layers(targets)[1:]
+        result.nested += sum(len(targets[target]) for layer in inner for target in layer)
+        for depth, layer in enumerate(nesting_layers(targets, innermost_first=True), 1):
             result.depth = max(result.depth, depth)
             for start, end, label, _ in (entity for target in layer for entity in targets[target]):
-                result.nested += depth > 1
                 if depth > MAX_NESTING:
                     lost.append(Unusable(start, end, label, TOO_DEEP))
                 elif record.text[start].isspace() or record.text[end - 1].isspace():

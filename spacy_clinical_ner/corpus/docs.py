@@ -37,7 +37,7 @@ def add_gold(doc: Doc, record: Record) -> Doc:
     survive a DocBin. In ``doc.ents``, tokens under an entity that does not fit are missing.
     """
     spans = {}
-    doubtful = [*record.unknown, *((entity.start, entity.end) for entity in record.unusable)]
+    doubtful = record.doubtful
     for entity in record.entities:
         quote = record.text[entity.start : entity.end]
         start = entity.end - len(quote.lstrip())
@@ -65,7 +65,9 @@ def add_gold(doc: Doc, record: Record) -> Doc:
         "unknown": record.unknown,
         "written": _annotations(doc, list(spans.values())),
     }
-    doc.spans[SPANS_KEY] = SpanGroup(doc, name=SPANS_KEY, attrs={"gold": gold}, spans=[*spans.values()])
+    doc.spans[SPANS_KEY] = SpanGroup(
+        doc, name=SPANS_KEY, attrs={"gold": gold}, spans=[*spans.values()]
+    )
     return doc
 
 

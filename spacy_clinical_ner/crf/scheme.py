@@ -27,8 +27,7 @@ def tag_offsets(tags: int) -> tuple[int, int, int, int]:
 def tags_of(label_ids: np.ndarray, labels: int) -> np.ndarray:
     """O and the tags of the given labels, in the order that they would have on their own."""
     outside, single, end, inside = tag_offsets(count_tags(labels))
-    blocks = [label_ids, [outside], single + label_ids, end + label_ids, inside + label_ids]
-    return np.concatenate(blocks)
+    return np.hstack([label_ids, outside, single + label_ids, end + label_ids, inside + label_ids])
 
 
 @kernel

@@ -68,14 +68,15 @@ class IDCNN(Encoder):
 
     def forward(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         x = self.entry(x * mask)
+        mask = mask.to(x.dtype)
         outputs = []
         for _ in range(self.repeats):
             y = x
             for conv in self.block:
                 y = conv(y * mask).relu_()
-            x = self.norm(x + y)
+            x = self.norm(x + self.dropout(y))
             outputs.append(x)
-        return self.project(self.dropout(torch.cat(outputs, dim=-1)))
+        return self.project(torch.cat(outputs, dim=-1))
 
 
 class MultiWidthCNN(Encoder):

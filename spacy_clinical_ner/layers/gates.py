@@ -27,4 +27,4 @@ class GatedMerge(Encoder):
         evidence = second
         if self.hidden is not None:
             evidence = self.hidden(torch.cat([first, second], dim=-1)).tanh()
-        return second + self.gate(evidence).sigmoid() * (first - second)
+        return torch.addcmul(second, self.gate(evidence).sigmoid(), first - second)

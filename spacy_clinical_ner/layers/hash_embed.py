@@ -53,16 +53,14 @@ class HashEmbed(Embedder):
         room = max(self.max_rows - len(self.table), self.max_rows // 4)
         commonest = np.argsort(-counts, kind="stable")[:room]
         added = self.tensor(commonest[counts[commonest] > 1]).int()
-        rows = self.table.new_empty(len(added), self.table.shape[1]).normal_(
-            std=X.get("init", 0.02)
-        )
+        rows = self.table.new_empty(len(added), self.table.shape[1]).normal_(std=0.05)
         self.buckets = torch.cat([self.buckets, added])
         self.table = nn.Parameter(torch.cat([self.table.detach(), rows]))
         self._index_rows()
 
     def forward(self, tokens: Tokens, context: torch.Tensor | None) -> torch.Tensor:
         buckets, offsets = hash_features(tokens, self.features)
-        rows = self.row_of_bucket.take(buckets)
+        rows: np.ndarray = self.row_of_bucket.take(buckets)
         if self.training:
             rows[torch.rand(len(rows), device="cpu").numpy() < self.feature_dropout] = -1
         rows, offsets = _drop_missing(rows, offsets)

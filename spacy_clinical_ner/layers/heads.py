@@ -36,7 +36,9 @@ class Head(nn.Module):
         if self.crf:
             return crf_loss(emissions, self.transitions, tags, bounds)
         gold = torch.as_tensor(tags.T, device=emissions.device).flatten()
-        return F.cross_entropy(emissions.flatten(0, 1), gold, ignore_index=UNKNOWN, reduction="sum")
+        return F.cross_entropy(
+            emissions.float().flatten(0, 1), gold, ignore_index=UNKNOWN, reduction="sum"
+        )
 
     @torch.no_grad()
     def inherit(self, old: "Head") -> None:

@@ -1,5 +1,7 @@
 """The one torch module: embedder, encoder and head."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import nn
@@ -9,6 +11,7 @@ from .dropout import Dropout
 from .embedder import BuildEmbedder
 from .encoder import BuildEncoder
 from .heads import Head
+from .precision import mixed_precision
 from .windows import Layout
 
 
@@ -38,7 +41,8 @@ class Network(nn.Module):
         self.embedder = embedder(members=members, by_character=by_character)
         self.dropout = Dropout()
         encoders = [encoder() for _ in range(members)]
-        self.encoders, self.gap = nn.ModuleList(encoders), encoders[0].gap
+        self.encoders: Any = nn.ModuleList(encoders)
+        self.gap = encoders[0].gap
         self.heads = self._new_heads(labels, layers)
 
     def grow(self, *, labels: int, layers: int) -> None:
@@ -69,7 +73,8 @@ class Network(nn.Module):
         x = embedded.detach().requires_grad_()
 
         def backpropagate(x: torch.Tensor) -> float:
-            emissions = zip(self.heads, self._emissions(self.dropout(x), layout), strict=True)
+            with mixed_precision(x.device):
+                emissions = zip(self.heads, self._emissions(self.dropout(x), layout), strict=True)
             loss = _mean([head.loss(scores, tags, tokens.bounds) for head, scores in emissions])
             (loss / len(tokens)).backward()
             return loss.item()
@@ -81,7 +86,7 @@ class Network(nn.Module):
         embedded.backward(x.grad)
         return loss
 
-    def _new_heads(self, labels: int, layers: int) -> nn.ModuleList:
+    def _new_heads(self, labels: int, layers: int) -> Any:
         return nn.ModuleList(
             Head(width=self.width, layers=layers, labels=labels, crf=self.crf)
             for _ in self.encoders

@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+TABLE_RATE = 8  # Times the learning rate: Adagrad's steps shrink as a row is used.
 AVERAGE_EVERY = 8
 
 
@@ -43,8 +44,8 @@ class Optimizer:
             if table.grad is not None:
                 rows, gradient = table.grad._indices()[0], table.grad._values()
                 squares.index_add_(0, rows, gradient.square().mean(dim=1))
-                steps = gradient * (squares[rows] + X.get("eps", 1e-10)).rsqrt().unsqueeze(1)
-                table.index_add_(0, rows, steps.mul_(-X.get("tlr", 10) * rate))
+                steps = gradient * (squares[rows] + 1e-10).rsqrt().unsqueeze(1)
+                table.index_add_(0, rows, steps.mul_(-TABLE_RATE * rate))
                 table.grad = None
         self.steps += 1
         if average:
@@ -55,6 +56,6 @@ class Optimizer:
         if not self.averages:
             self.averages = [p.detach().clone() for p in self.parameters]
         elif self.steps < AVERAGE_EVERY or self.steps % AVERAGE_EVERY == 0:
-            share = min(1.0, X.get("avg", 8) * AVERAGE_EVERY / self.steps)
+            share = min(1.0, 8 * AVERAGE_EVERY / self.steps)
             for average, parameter in zip(self.averages, self.parameters, strict=True):
                 average.lerp_(parameter, share)

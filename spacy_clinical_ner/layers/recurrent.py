@@ -41,8 +41,10 @@ class Bidirectional(Encoder):
         def reverse(y: torch.Tensor) -> torch.Tensor:
             return y.flatten(0, 1).index_select(0, mirror).view(y.shape)
 
-        dropped = self.dropout(x)
-        ahead = self.directions[0](dropped)[0]
-        behind = reverse(self.directions[1](reverse(dropped))[0])
+        # A state that is carried over many steps needs float32.
+        with torch.autocast(x.device.type, enabled=False):
+            dropped = self.dropout(x.float())
+            ahead = self.directions[0](dropped)[0]
+            behind = reverse(self.directions[1](reverse(dropped))[0])
         y = torch.cat([ahead, behind], dim=-1)
         return x + y if self.residual else y

@@ -39,8 +39,8 @@ class Vectors(Embedder):
         """Take the vectors ``table[rows]`` of ``words``, which come commonest first."""
         tokens = tokenize(words, by_character=self.by_character)
         lengths = np.diff(tokens.bounds)
-        usable = (lengths >= 1) & (lengths <= (LONGEST_WORD if self.by_character else 1))
-        usable = np.flatnonzero(usable & (rows < MAX_VECTORS))
+        longest = LONGEST_WORD if self.by_character else 1
+        usable = np.flatnonzero((lengths >= 1) & (lengths <= longest) & (rows < MAX_VECTORS))
         starts, ends = (
             tokens.starts[tokens.bounds[usable]],
             tokens.ends[tokens.bounds[usable + 1] - 1],

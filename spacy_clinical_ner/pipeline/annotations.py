@@ -13,7 +13,7 @@ _INSIDE, _BEGIN = 1, 3
 
 
 def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite: bool) -> None:
-    """All go to ``doc.spans[key]`` and the outermost to ``doc.ents``. They come outermost first."""
+    """All go to ``doc.spans[key]`` and the outermost to ``doc.ents``."""
     spans: dict[str, Span] = {}
     confidence: dict[str, float] = {}
     for span, entity in zip(covering_spans(doc, entities), entities, strict=True):
@@ -25,7 +25,9 @@ def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite:
     attrs = {"scores": list(confidence.values()), "confidence": confidence}
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=list(spans.values()))
 
-    ours = sorted(spans.values(), key=lambda span: (span.start, -span.end))
+    # Of two labels on one span, the more confident goes to ``doc.ents``.
+    names = sorted(spans, key=lambda name: (spans[name].start, -spans[name].end, -confidence[name]))
+    ours = [spans[name] for name in names]
     if not doc.has_annotation("ENT_IOB"):
         doc.set_ents(_free(ours, bytearray(len(doc))), default="outside")
     elif overwrite:

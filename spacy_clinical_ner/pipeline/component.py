@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,8 @@ class ClinicalNER(TrainablePipe):
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"The threshold must lie between 0 and 1, but is {threshold}.")
-        self.vocab, self.model, self.name, self.scorer, self.cfg = vocab, model, name, scorer, {}
+        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
+        self.cfg: dict[str, Any] = {}
         # None of these is saved with the weights, so a value given at load time takes effect.
         self.lang, self.path, self.threshold = lang, path, threshold
         self.spans_key, self.overwrite_ents = spans_key, overwrite_ents
@@ -94,7 +96,7 @@ class ClinicalNER(TrainablePipe):
         trained = self.path or (self._recognizer and not self._is_bundled)
         if label in (self.recognizer.state.labels if trained else self._added_labels):
             return 0
-        self.vocab.strings.add(label, allow_transient=False)
+        self._intern(label)
         self._added_labels.append(label)
         if trained:
             self.recognizer.add_labels([label])
@@ -136,15 +138,15 @@ class ClinicalNER(TrainablePipe):
 
         While it streams, spaCy shows only 100 examples here. So the presets pass the ``corpora``.
         """
-        validate_get_examples(get_examples, "ClinicalNER.initialize")
         recognizer = self._initial_recognizer() if self.path else self._new_recognizer(nlp)
         if not self.path:
-            sample = [example.predicted for example, _ in zip(get_examples(), range(10))]  # noqa: B905
             for tok2vec in recognizer.model.layers:
+                sample = [example.predicted for example in islice(get_examples(), 10)]
                 tok2vec.initialize(X=own_docs(sample, recognizer.state.by_character))
         if corpora is not None:
             records = corpora["train"].records
         else:
+            validate_get_examples(get_examples, "ClinicalNER.initialize")
             records = [read_gold(example.reference, self.spans_key) for example in get_examples()]
         recognizer.prepare(records, [*self._added_labels, *(labels or ())], self.vocab)
         self._adopt(recognizer)
@@ -208,8 +210,12 @@ class ClinicalNER(TrainablePipe):
 
     def _adopt(self, recognizer: Recognizer) -> None:
         for label in recognizer.state.labels:
-            self.vocab.strings.add(label, allow_transient=False)
+            self._intern(label)
         self._recognizer, self.model, self._failed_source = recognizer, recognizer.model, None
+
+    def _intern(self, label: str) -> None:
+        """A label first used inside ``nlp.memory_zone()`` must outlive the zone."""
+        self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
 
     def _source_folder(self) -> Path | None:
         """Where the weights are, if neither ``initialize`` nor ``from_disk`` brings any."""

@@ -1,6 +1,6 @@
 """A model together with its labels and calibration: what is trained, saved and loaded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +12,12 @@ from thinc.api import Model, set_dropout_rate
 from ..architectures.bridge import shim_of
 from ..architectures.tagger import Notes
 from ..errors import InputError
+from ..evaluation.strict import judged, strict_scores
 from ..layers.embedder import fit_embedders
 from ..layers.vectors import Vectors
 from ..records import MAX_NESTING, Entity, Record, fingerprint
 from ..tokens import Tokens, tokenize
-from .calibration import Calibration
+from .calibration import Calibration, fit_calibration, gather_evidence
 from .storage import STATE, TOK2VEC, WEIGHTS, State, loading, read_state
 from .targets import align, gold_tags
 
@@ -28,21 +29,25 @@ class Recognizer:
 
     def find(self, docs: list[Doc], threshold: float | None) -> list[list[Entity]]:
         """Each Doc's entities in text order, an outer one before those inside it."""
-        tokens = self._tokenize([doc.text for doc in docs])
-        spans, probabilities = self.model.predict(Notes(docs, tokens, self.state.by_character))
-        calibration = self.state.calibration
-        scores = calibration.apply(probabilities)
-        order = np.lexsort((-scores, -spans[:, 1], spans[:, 0]))
-        order = order[scores[order] >= (calibration.threshold if threshold is None else threshold)]
-        first, last, labels = spans[order].T
-        notes = tokens.bounds.searchsorted(first, side="right") - 1
-        origins = tokens.origins[notes]
-        columns = notes, tokens.starts[first] - origins, tokens.ends[last - 1] - origins, labels
-        found: list[list[Entity]] = [[] for _ in docs]
-        rows = zip(*(column.tolist() for column in (*columns, scores[order])), strict=True)
-        for note, start, end, label, score in rows:
-            found[note].append(Entity(start, end, self.state.labels[label], score))
-        return found
+        least = self.state.calibration.threshold if threshold is None else threshold
+        found, _ = self._candidates(docs)
+        return [[e for e in entities if (e.score or 0.0) >= least] for entities in found]
+
+    def calibrate(self, docs: Iterable[Doc], gold: Sequence[Record]) -> None:
+        """Fit the confidences and the threshold to dev notes."""
+        batches = [self._candidates(batch) for batch in minibatch(docs, 50)]
+        found = (entities for batch, _ in batches for entities in batch)
+        notes = list(zip(gold, found, strict=True))
+        verdicts = []
+        for record, entities in notes:
+            known = dict(judged(record, entities))
+            verdicts += [known.get(entity, np.nan) for entity in entities]
+        right = np.array(verdicts, float)
+        evidence = np.concatenate([evidence for _, evidence in batches])[~np.isnan(right)]
+        recall = strict_scores(notes)["ents_r"]
+        self.state.calibration = fit_calibration(evidence, right[~np.isnan(right)], recall)
+        seen = {fingerprint(record.text) for record in gold}
+        self.state.dev_notes = sorted(seen.union(self.state.dev_notes))
 
     def learn(self, docs: list[Doc], records: Sequence[Record], dropout: float) -> float:
         """Accumulate the gradients for one batch, and return its loss."""
@@ -89,7 +94,9 @@ class Recognizer:
 
     def to_files(self) -> dict[str, bytes]:
         files = {STATE: self.state.to_json(), WEIGHTS: shim_of(self.model).to_bytes()}
-        return files | {TOK2VEC: tok2vec.to_bytes() for tok2vec in self.model.layers}
+        if self.model.layers:
+            files[TOK2VEC] = self.model.layers[0].to_bytes()
+        return files
 
     @classmethod
     def from_files(cls, files: dict[str, bytes], model: Model | None, source: str) -> "Recognizer":
@@ -103,6 +110,24 @@ class Recognizer:
                 loaded._create_network()
                 shim_of(loaded.model).from_bytes(files[WEIGHTS])
         return loaded
+
+    def _candidates(self, docs: list[Doc]) -> tuple[list[list[Entity]], np.ndarray]:
+        """The entities on the best paths, and the evidence for each of them in the same order."""
+        tokens = self._tokenize([doc.text for doc in docs])
+        spans, probabilities = self.model.predict(Notes(docs, tokens, self.state.by_character))
+        order = np.lexsort((-probabilities, spans[:, 2], -spans[:, 1], spans[:, 0]))
+        # Two nesting layers may find the same entity.
+        order = order[np.diff(spans[order], axis=0, prepend=-1).any(axis=1)]
+        evidence = gather_evidence(tokens, spans[order], probabilities[order])
+        first, last, labels = spans[order].T
+        notes = tokens.bounds.searchsorted(first, side="right") - 1
+        origins = tokens.origins[notes]
+        starts, ends = tokens.starts[first] - origins, tokens.ends[last - 1] - origins
+        columns = notes, starts, ends, labels, self.state.calibration.apply(evidence)
+        found: list[list[Entity]] = [[] for _ in docs]
+        for note, start, end, label, score in zip(*(c.tolist() for c in columns), strict=True):
+            found[note].append(Entity(start, end, self.state.labels[label], score))
+        return found, evidence
 
     def _tokenize(self, texts: Sequence[str]) -> Tokens:
         return tokenize(texts, by_character=self.state.by_character)

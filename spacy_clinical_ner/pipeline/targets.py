@@ -19,10 +19,10 @@ def align(
     offsets, labels = [], []
     for record, origin in zip(records, tokens.origins.tolist(), strict=True):
         length = len(record.text)
-        for start, end, *_ in (*record.entities, *record.unusable, *record.unknown):
+        for start, end in (*(entity[:2] for entity in record.entities), *record.doubtful):
             offsets.append((origin + min(max(start, 0), length), origin + min(max(end, 0), length)))
         labels += [entity.label for entity in record.entities]
-        labels += [""] * (len(record.unusable) + len(record.unknown))
+        labels += [""] * len(record.doubtful)
     covered = tokens.cover(*np.array(offsets, np.int64).reshape(-1, 2).T)
     entities, doubtful = set(), []
     for label, first, last, exact in zip(labels, *(part.tolist() for part in covered), strict=True):
@@ -30,7 +30,7 @@ def align(
             entities.add(Entity(first, last, label))
         else:
             doubtful.append((first, last))
-    return nesting_layers(entities), doubtful
+    return nesting_layers(entities, innermost_first=True), doubtful
 
 
 def gold_tags(

@@ -3,18 +3,14 @@
 import copy
 from collections.abc import Callable
 
-import numpy as np
 from spacy.language import Language
 from spacy.util import registry
 from spacy.vocab import Vocab
+from thinc.api import Model
 
 from ..corpus.docs import read_gold
-from ..evaluation.strict import judged, strict_scores
-from ..pipeline.annotations import read_entities
-from ..pipeline.calibration import Calibration, fit_calibration
-from ..pipeline.component import ClinicalNER
 from ..pipeline.loading import components
-from ..records import Record, fingerprint
+from ..records import Record
 from .readers import Corpus, configured_corpora
 
 
@@ -30,26 +26,11 @@ def checkpoint() -> Callable[[Language], Language]:
             dev.extend(corpus.records if ours else (read_gold(eg.reference) for eg in corpus(nlp)))
         for component in components(nlp):
             if component.name not in nlp.config["training"]["frozen_components"]:
-                calibrate(nlp, component, dev)
+                docs = nlp.pipe((record.text for record in dev), disable=[component.name])
+                component.recognizer.calibrate(docs, dev)
         return without_note_text(nlp)
 
     return before_to_disk
-
-
-def calibrate(nlp: Language, component: ClinicalNER, dev: list[Record]) -> None:
-    state = component.recognizer.state
-    threshold, component.threshold, state.calibration = component.threshold, 0.0, Calibration()
-    docs = nlp.pipe(record.text for record in dev)
-    found = [read_entities(doc.spans[component.spans_key]) for doc in docs]
-    component.threshold = threshold
-    notes = list(zip(dev, found, strict=True))
-    outcomes = [outcome for note in notes for outcome in judged(*note)]
-    state.calibration = fit_calibration(
-        np.array([entity.score for entity, _ in outcomes]),
-        np.array([right for _, right in outcomes]),
-        strict_scores(notes)["ents_r"],
-    )
-    state.dev_notes = sorted({fingerprint(record.text) for record in dev}.union(state.dev_notes))
 
 
 def without_note_text(nlp: Language) -> Language:
@@ -59,8 +40,7 @@ def without_note_text(nlp: Language) -> Language:
     clean.vocab = Vocab(strings=labels, lookups=nlp.vocab.lookups)
     # Our layers keep their own copy of the vectors. spaCy's look theirs up by hash.
     models = [getattr(component, "model", None) for _, component in nlp.components]
-    if any(
-        node.name == "static_vectors" for m in models if hasattr(m, "walk") for node in m.walk()
-    ):
+    nodes = (node for model in models if isinstance(model, Model) for node in model.walk())
+    if any(node.name == "static_vectors" for node in nodes):
         clean.vocab.vectors = copy.copy(nlp.vocab.vectors)
     return clean

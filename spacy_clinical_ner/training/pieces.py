@@ -47,7 +47,7 @@ class Cutter:
         ]
         unknown = [
             (max(left, start) - start, min(right, end) - start)
-            for left, right, *_ in (*record.unknown, *record.unusable)
+            for left, right in record.doubtful
             if left < end and start < right
         ]
         return Record(record.id, record.text[start:end], entities, unknown=unknown)

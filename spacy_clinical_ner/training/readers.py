@@ -19,6 +19,10 @@ from .augment import MentionReplacer
 from .pieces import Cutter
 from .split import hold_out
 
+# The share of the pieces without entities that an epoch shows. They teach little, and calibration
+# undoes the bias.
+EMPTY_PIECES = 0.3
+
 
 class Corpus:
     """Whole notes as examples. They are read at first use."""
@@ -63,7 +67,9 @@ class TrainingCorpus(Corpus):
         ]
         rng.shuffle(pieces)
         for cutter, tokens in pieces:
-            yield _example(nlp, self._replacer(cutter.piece(*tokens), rng))
+            piece = cutter.piece(*tokens)
+            if piece.entities or rng.random() < EMPTY_PIECES:
+                yield _example(nlp, self._replacer(piece, rng))
 
 
 @registry.readers("spacy_clinical_ner.Corpus.v1")

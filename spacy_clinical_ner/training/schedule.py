@@ -26,7 +26,7 @@ def warmup_decay(peak: float, steps: int = 0, warmup: float = 0.03) -> Iterator[
 
 @registry.callbacks("spacy_clinical_ner.Plan.v1")
 def plan(epochs: float, min_steps: int = 400, evaluations: int = 10) -> Callable:
-    """For ``[initialize.after_init]``: set ``max_steps`` and ``eval_frequency`` where they are 0."""
+    """For ``[initialize.after_init]``: set ``max_steps`` and ``eval_frequency``, if 0."""
     return partial(_plan, epochs=epochs, min_steps=min_steps, evaluations=evaluations)
 
 

@@ -66,6 +66,6 @@ def _field(record: Record, name: str) -> str:
     if value is None or value == "":
         fields = ", ".join(record.meta) or "none"
         raise InputError(
-            f"{record.source}: the note has no value for '{name}' to group by. Its fields: {fields}."
+            f"{record.source}: no value for '{name}' to group by. The note's fields: {fields}."
         )
     return str(value).strip()

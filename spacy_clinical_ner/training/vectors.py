@@ -26,8 +26,8 @@ def vectors_pipeline(source: str, lang: str, scratch: Path) -> str:
         convert_vectors(nlp, path, truncate=min(rows, MAX_VECTORS), prune=-1)
     except (ValueError, IndexError, AssertionError, RuntimeError, StopIteration) as error:
         raise InputError(
-            f"{source} is not a word2vec or fastText text file in UTF-8 without a BOM, with a word and equally "
-            f"many numbers on each line ({type(error).__name__})."
+            f"{source} is not a word2vec or fastText text file in UTF-8 without a BOM, with a word "
+            f"and equally many numbers on each line ({type(error).__name__})."
         ) from error
     nlp.to_disk(scratch / "vectors")
     return str(scratch / "vectors")

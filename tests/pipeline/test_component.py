@@ -130,7 +130,7 @@ def test_a_damaged_model_is_refused_and_not_replaced(model_path, tmp_path, damag
         )
     nlp = spacy.blank("zh")
     component = nlp.add_pipe("clinical_ner")
-    with pytest.raises(InputError, match="Cannot load the model in .*copy"):
+    with pytest.raises(InputError, match=r"Cannot load the model in .*copy"):
         component.from_disk(folder)
     with pytest.raises(InputError, match="failed to load"):
         nlp("头痛")

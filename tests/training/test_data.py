@@ -63,5 +63,5 @@ def test_an_impossible_split_says_why():
     records = [Record(i, f"nota {i}", [Entity(0, 4, "X")], meta={"patient": 1}) for i in range(9)]
     with pytest.raises(InputError, match="Too few values of 'patient'"):
         hold_out(records, "patient")
-    with pytest.raises(InputError, match="no value for 'ward'.*patient"):
+    with pytest.raises(InputError, match=r"no value for 'ward'.*patient"):
         hold_out(records, "ward")

@@ -14,9 +14,10 @@ from spacy_clinical_ner.cli.app import app
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.evaluation.strict import strict_scores
-from spacy_clinical_ner.pipeline.calibration import fit_calibration
+from spacy_clinical_ner.pipeline.calibration import fit_calibration, gather_evidence
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels
 from spacy_clinical_ner.presets import preset_paths
+from spacy_clinical_ner.tokens import tokenize
 
 QUICK = {"settings.width": 32, "training.max_steps": 40, "training.eval_frequency": 20}
 
@@ -135,7 +136,7 @@ def test_vectors_from_a_text_file_stay_inside_the_component(trained, spanish, tm
     [
         (["--preset", "fastest"], "no preset"),
         (["--settings.widht", "8"], "no setting settings.widht"),
-        (["--training.dropuot", "0.1"], "dropuot"),
+        (["--training.dropuot", "0.1"], "no setting training.dropuot"),
         (["--epochs", "3"], "Unknown option"),
         (["--lang", "spanish"], "no language"),
         (["--gpu-id", "63"], "GPU 63"),
@@ -152,6 +153,16 @@ def test_bad_options_are_named(spanish, tmp_path, options, message):
 def test_calibration_recovers_the_true_chances():
     rng = np.random.default_rng(0)
     logits = rng.normal(1, 1.5, 20_000)
-    true, overconfident = 1 / (1 + np.exp(-logits)), 1 / (1 + np.exp(-3 * logits - 1))
+    true = 1 / (1 + np.exp(-logits))
+    overconfident = np.zeros((len(true), 4))
+    overconfident[:, 0], overconfident[:, 1] = 3 * logits + 1, 1
     calibration = fit_calibration(overconfident, rng.random(len(true)) < true, recall=0.7)
     assert np.abs(calibration.apply(overconfident) - true).mean() < 0.01
+
+
+def test_evidence_sees_repeats_within_a_note_and_open_brackets():
+    tokens = tokenize(["胃癌，胃癌（早期）", "胃癌"], by_character=True)
+    spans = np.array([[0, 2, 0], [3, 5, 0], [3, 8, 0], [3, 9, 0], [9, 11, 0]])
+    odds = np.array([3.0, 1.0, 0.0, 0.0, -1.0])
+    evidence = gather_evidence(tokens, spans, 1 / (1 + np.exp(-odds)))
+    np.testing.assert_allclose(evidence.T, [odds, [1] * 5, [0, 2, 0, 0, 0], [0, 0, 1, 0, 0]])

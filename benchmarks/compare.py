@@ -1,0 +1,77 @@
+"""Every preset beside spaCy's ``ner``: accuracy, speed and memory, as tables and a chart.
+
+python -m benchmarks.compare [--data DIR] [--only PATTERN]
+
+Finished runs are kept under output/benchmarks, so the command can be stopped and continued.
+"""
+
+from collections.abc import Callable
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import srsly
+import typer
+
+from .runs import Bench
+
+OUTPUT = Path("output/benchmarks")
+FOLDERS = {"yidu": "yidu-s4k", "cantemist": "cantemist", "resume": "resume-ner"}
+PAPERS = {"zh": "idcnn-bilstm-highway", "es": "parallel-attention"}
+
+
+def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], dict[str, Any]]]:
+    def ours(*options: object) -> Callable[[str], dict[str, Any]]:
+        return lambda name: bench.ours(name, *options)
+
+    paper = PAPERS[bench.lang]
+    runs = {
+        "ner": bench.ner,
+        "ner-epoch": lambda name: bench.ner(name, "--epochs", 1),
+        **{f"fast-{seed}": ours("--seed", seed) for seed in range(3)},
+        "accurate": ours("--preset", "accurate"),
+        "accurate+vectors": ours("--preset", "accurate", "--vectors", vectors),
+        paper: ours("--preset", paper),
+    }
+    if corpus != "resume":
+        runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
+        runs["speed"] = partial(bench.speed, models=["ner", "fast-0", "accurate", paper])
+    if corpus == "yidu":
+        runs["40-labels"] = bench.many_labels
+    return runs
+
+
+def main(
+    data: Annotated[
+        Path | None,
+        typer.Option(help="Holds yidu-s4k, cantemist and resume-ner. Else they are downloaded."),
+    ] = None,
+    only: Annotated[str, typer.Option(help="The runs to make, such as 'yidu/fast-*'.")] = "*",
+    zh_vectors: str = "zh_core_web_md",
+    es_vectors: str = "es_core_news_md",
+) -> None:
+    results: dict[str, dict[str, Any]] = {}
+    missing = []
+    for corpus, folder in FOLDERS.items():
+        bench = Bench(corpus, data and data / folder, OUTPUT / corpus)
+        vectors = zh_vectors if bench.lang == "zh" else es_vectors
+        for name, run in plan(corpus, bench, vectors).items():
+            saved = bench.folder / f"{name}.json"
+            if not saved.exists() and fnmatch(f"{corpus}/{name}", only):
+                print(f"Running {corpus}/{name}", flush=True)
+                srsly.write_json(saved, run(name))
+            if saved.exists():
+                results.setdefault(corpus, {})[name] = srsly.read_json(saved)
+            else:
+                missing.append(f"{corpus}/{name}")
+    if missing:
+        print(f"The report waits for {len(missing)} more runs.")
+        return
+    from .report import write_report
+
+    write_report(results, Path("docs"))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,110 @@
+"""The single measurements that the comparison is made of. Each returns what it found."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+
+from spacy_clinical_ner.corpus import jsonl
+from spacy_clinical_ner.corpus.public import find_corpus, load_public
+from spacy_clinical_ner.corpus.reading import read_notes
+from spacy_clinical_ner.evaluation.strict import judged
+from spacy_clinical_ner.files import atomic_output
+from spacy_clinical_ner.records import Entity
+
+from .process import measure
+
+COMMAND = "-m", "spacy_clinical_ner"
+FIRST_NOTE = "import spacy, sys; spacy.load(sys.argv[1])(sys.argv[2])"
+
+
+class Bench:
+    """One corpus and the folder of its runs."""
+
+    def __init__(self, corpus: str, data: Path | None, folder: Path) -> None:
+        self.lang, self.folder = find_corpus(corpus).lang, folder
+        self.train, self.dev, self.test = (folder / f"{s}.jsonl" for s in ("train", "dev", "test"))
+        if not self.test.exists():
+            splits = load_public(corpus, data)
+            for path in (self.train, self.dev, self.test):
+                with atomic_output(path) as staged:
+                    jsonl.write(splits[path.stem], staged)
+
+    def model(self, name: str) -> Path:
+        return self.folder / name / "model-best"
+
+    def ner(self, name: str, *options: object) -> dict[str, Any]:
+        output = self.folder / name
+        if not (output / "training.json").exists():
+            measure("-m", "benchmarks.baseline", self.lang, self.train, self.dev, output, *options)
+        return srsly.read_json(output / "training.json") | self._scores(name)
+
+    def ours(self, name: str, *options: object) -> dict[str, Any]:
+        data = self.train, "--dev", self.dev, "--lang", self.lang
+        cost = measure(*COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
+        steps = ((seconds, re.search(r"dev F1 +([\d.]+)", line)) for seconds, line in cost.lines)
+        files = (path for path in self.model(name).rglob("*") if path.is_file())
+        return {
+            "seconds": cost.seconds,
+            "training_memory": cost.memory,
+            "curve": [{"seconds": at, "f": float(f[1]) / 100} for at, f in steps if f],
+            "size": sum(path.stat().st_size for path in files),
+            **self._scores(name),
+            **self._annotation(name),
+        }
+
+    def speed(self, name: str, models: list[str]) -> dict[str, Any]:
+        output = self.folder / f"{name}.raw"
+        paths = {model.removesuffix("-0"): self.model(model) for model in models}
+        named = [f"{model}={path}" for model, path in paths.items()]
+        measure("-m", "benchmarks.speed", self.dev, self.test, output, *named)
+        results = srsly.read_json(output)
+        text = read_notes(self.test)[0].text
+        for model in {"ner", "fast"} & {*paths}:
+            starts = (measure("-c", FIRST_NOTE, paths[model], text).seconds for _ in range(3))
+            results[model]["first note"] = min(starts)
+        return results
+
+    def many_labels(self, name: str) -> dict[str, Any]:
+        """Both models on 40 made-up labels, briefly trained: only their speed means anything."""
+        other = Bench.__new__(Bench)
+        other.lang, other.folder = self.lang, self.folder / name
+        other.train, other.dev, other.test = other.folder / "train.jsonl", self.dev, self.test
+        notes = read_notes(self.train)[:300]
+        for note in notes:
+            note.entities = [
+                Entity(start, end, f"L{ord(note.text[end - 1]) % 40}")
+                for start, end, *_ in note.entities
+            ]
+        with atomic_output(other.train) as staged:
+            jsonl.write(notes, staged)
+        other.dev = other.train
+        other.ner("ner", "--epochs", 2)
+        other.ours("fast", "--settings.epochs", 3)
+        return other.speed("speed", ["ner", "fast"])
+
+    def _scores(self, name: str) -> dict[str, Any]:
+        output = self.folder / name / "scores.json"
+        measure(*COMMAND, "evaluate", self.model(name), self.test, "--json", output)
+        scores = srsly.read_json(output)
+        return {key: scores[key] for key in ("ents_p", "ents_r", "ents_f", "nested")}
+
+    def _annotation(self, name: str) -> dict[str, Any]:
+        output = self.folder / name / "test.jsonl"
+        options = "-o", output, "--overwrite", "--workers", 1
+        cost = measure(*COMMAND, "annotate", self.model(name), self.test, *options)
+        outcomes = []
+        for gold, line in zip(read_notes(self.test), srsly.read_jsonl(output), strict=True):
+            found = [
+                Entity(*(entity[key] for key in Entity._fields)) for entity in line["entities"]
+            ]
+            outcomes += [(entity.score, right) for entity, right in judged(gold, found)]
+        return {"annotation_memory": cost.memory, "ece": calibration_error(*np.array(outcomes).T)}
+
+
+def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
+    """The expected calibration error, over ten bins of equal width."""
+    bins = np.minimum(scores * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, scores - right)).sum() / len(scores))
