@@ -76,3 +76,19 @@ commands:
       - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} annotate output/${vars.corpus}/${vars.preset}/model-best --text {example} --gpu-id ${vars.gpu_id}
     deps:
       - output/${vars.corpus}/${vars.preset}/model-best
+
+  - name: bundle-es
+    help: Rebuild the bundled Spanish model. It reads `data` as CANTEMIST's folder.
+    script:
+      - python -m spacy_clinical_ner fetch cantemist -o output/bundle/es --data "${vars.data}"
+      - python -m spacy_clinical_ner train output/bundle/es/train.jsonl --dev output/bundle/es/dev.jsonl --lang es -o output/bundle/es --overwrite
+      - python -m spacy_clinical_ner evaluate output/bundle/es output/bundle/es/test.jsonl
+      - python -c "import shutil; shutil.copytree('output/bundle/es/model-best/clinical_ner', 'spacy_clinical_ner/bundled/es', dirs_exist_ok=True)"
+
+  - name: bundle-zh
+    help: Rebuild the bundled Chinese model. It reads `data` as cMedQANER's folder.
+    script:
+      - python -m spacy_clinical_ner fetch cmedqaner -o output/bundle/zh --data "${vars.data}"
+      - python -m spacy_clinical_ner train output/bundle/zh/train.jsonl --dev output/bundle/zh/dev.jsonl --lang zh -o output/bundle/zh --overwrite
+      - python -m spacy_clinical_ner evaluate output/bundle/zh output/bundle/zh/test.jsonl
+      - python -c "import shutil; shutil.copytree('output/bundle/zh/model-best/clinical_ner', 'spacy_clinical_ner/bundled/zh', dirs_exist_ok=True)"

@@ -34,8 +34,12 @@ def write_docbin(lang: str, notes: Path, output: Path) -> int:
     return tokens
 
 
-def main(lang: str, train_notes: Path, dev_notes: Path, output: Path, epochs: int = 0) -> None:
+def main(
+    lang: str, train_notes: Path, dev_notes: Path, output: Path, epochs: int = 0, gpu_id: int = -1
+) -> None:
     """With ``epochs`` at 0, spaCy stops by its own rule: 1,600 steps without a gain."""
+    if gpu_id >= 0:
+        spacy.require_gpu(gpu_id)
     output.mkdir(parents=True, exist_ok=True)
     tokens = write_docbin(lang, train_notes, output / "train.spacy")
     write_docbin(lang, dev_notes, output / "dev.spacy")
@@ -54,7 +58,7 @@ def main(lang: str, train_notes: Path, dev_notes: Path, output: Path, epochs: in
     spacy.registry.loggers.register(
         "benchmarks.Curve.v1", func=lambda: lambda *_: (log, lambda: None)
     )
-    nlp = init_nlp(config)
+    nlp = init_nlp(config, use_gpu=gpu_id)
     update = nlp.update
 
     # An epoch is its updates alone: leaving out evaluation and saving favours spaCy.
@@ -66,7 +70,7 @@ def main(lang: str, train_notes: Path, dev_notes: Path, output: Path, epochs: in
         return losses
 
     nlp.update = timed_update
-    train(nlp, output)
+    train(nlp, output, use_gpu=gpu_id)
     epoch_seconds = totals["update_seconds"] * tokens / totals["tokens"]
     srsly.write_json(output / "training.json", {"epoch_seconds": epoch_seconds, "curve": curve})
 

@@ -54,7 +54,7 @@ def main(
     results: dict[str, dict[str, Any]] = {}
     missing = []
     for corpus, folder in FOLDERS.items():
-        bench = Bench(corpus, data and data / folder, OUTPUT / corpus)
+        bench = Bench.public(corpus, data and data / folder, OUTPUT / corpus)
         vectors = zh_vectors if bench.lang == "zh" else es_vectors
         for name, run in plan(corpus, bench, vectors).items():
             saved = bench.folder / f"{name}.json"

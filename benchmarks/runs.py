@@ -1,6 +1,7 @@
 """The single measurements that the comparison is made of. Each returns what it found."""
 
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +15,34 @@ from spacy_clinical_ner.evaluation.strict import judged
 from spacy_clinical_ner.files import atomic_output
 from spacy_clinical_ner.records import Entity
 
-from .process import measure
+from .process import Cost, measure
 
-COMMAND = "-m", "spacy_clinical_ner"
+COMMAND = "spacy_clinical_ner"
 FIRST_NOTE = "import spacy, sys; spacy.load(sys.argv[1])(sys.argv[2])"
 
 
+@dataclass
 class Bench:
     """One corpus and the folder of its runs."""
 
-    def __init__(self, corpus: str, data: Path | None, folder: Path) -> None:
-        self.lang, self.folder = find_corpus(corpus).lang, folder
-        self.train, self.dev, self.test = (folder / f"{s}.jsonl" for s in ("train", "dev", "test"))
-        if not self.test.exists():
-            splits = load_public(corpus, data)
-            for path in (self.train, self.dev, self.test):
-                with atomic_output(path) as staged:
-                    jsonl.write(splits[path.stem], staged)
+    lang: str
+    folder: Path
+    train: Path
+    dev: Path
+    test: Path
+    gpu_id: int = -1
+
+    @classmethod
+    def public(cls, corpus: str, data: Path | None, folder: Path) -> "Bench":
+        paths = {split: folder / f"{split}.jsonl" for split in ("train", "dev", "test")}
+        if not paths["test"].exists():
+            for split, notes in load_public(corpus, data).items():
+                with atomic_output(paths[split]) as staged:
+                    jsonl.write(notes, staged)
+        return cls(find_corpus(corpus).lang, folder, **paths)
+
+    def run(self, *arguments: object) -> Cost:
+        return measure("-m", *arguments, "--gpu-id", self.gpu_id)
 
     def model(self, name: str) -> Path:
         return self.folder / name / "model-best"
@@ -38,12 +50,12 @@ class Bench:
     def ner(self, name: str, *options: object) -> dict[str, Any]:
         output = self.folder / name
         if not (output / "training.json").exists():
-            measure("-m", "benchmarks.baseline", self.lang, self.train, self.dev, output, *options)
+            self.run("benchmarks.baseline", self.lang, self.train, self.dev, output, *options)
         return srsly.read_json(output / "training.json") | self._scores(name)
 
     def ours(self, name: str, *options: object) -> dict[str, Any]:
         data = self.train, "--dev", self.dev, "--lang", self.lang
-        cost = measure(*COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
+        cost = self.run(COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
         steps = ((seconds, re.search(r"dev F1 +([\d.]+)", line)) for seconds, line in cost.lines)
         files = (path for path in self.model(name).rglob("*") if path.is_file())
         return {
@@ -59,7 +71,7 @@ class Bench:
         output = self.folder / f"{name}.raw"
         paths = {model.removesuffix("-0"): self.model(model) for model in models}
         named = [f"{model}={path}" for model, path in paths.items()]
-        measure("-m", "benchmarks.speed", self.dev, self.test, output, *named)
+        self.run("benchmarks.speed", self.dev, self.test, output, *named)
         results = srsly.read_json(output)
         text = read_notes(self.test)[0].text
         for model in {"ner", "fast"} & {*paths}:
@@ -69,10 +81,9 @@ class Bench:
 
     def many_labels(self, name: str) -> dict[str, Any]:
         """Both models on 40 made-up labels, briefly trained: only their speed means anything."""
-        other = Bench.__new__(Bench)
-        other.lang, other.folder = self.lang, self.folder / name
-        other.train, other.dev, other.test = other.folder / "train.jsonl", self.dev, self.test
-        notes = read_notes(self.train)[:300]
+        relabelled = self.folder / name / "train.jsonl"
+        other = replace(self, folder=relabelled.parent, train=relabelled, dev=relabelled)
+        notes = read_notes(self.train)[:150]
         for note in notes:
             note.entities = [
                 Entity(start, end, f"L{ord(note.text[end - 1]) % 40}")
@@ -80,21 +91,20 @@ class Bench:
             ]
         with atomic_output(other.train) as staged:
             jsonl.write(notes, staged)
-        other.dev = other.train
-        other.ner("ner", "--epochs", 2)
-        other.ours("fast", "--settings.epochs", 3)
+        other.ner("ner", "--epochs", 3)
+        other.ours("fast", "--settings.epochs", 8)
         return other.speed("speed", ["ner", "fast"])
 
     def _scores(self, name: str) -> dict[str, Any]:
         output = self.folder / name / "scores.json"
-        measure(*COMMAND, "evaluate", self.model(name), self.test, "--json", output)
+        self.run(COMMAND, "evaluate", self.model(name), self.test, "--json", output)
         scores = srsly.read_json(output)
         return {key: scores[key] for key in ("ents_p", "ents_r", "ents_f", "nested")}
 
     def _annotation(self, name: str) -> dict[str, Any]:
         output = self.folder / name / "test.jsonl"
         options = "-o", output, "--overwrite", "--workers", 1
-        cost = measure(*COMMAND, "annotate", self.model(name), self.test, *options)
+        cost = self.run(COMMAND, "annotate", self.model(name), self.test, *options)
         outcomes = []
         for gold, line in zip(read_notes(self.test), srsly.read_jsonl(output), strict=True):
             found = [

@@ -47,9 +47,11 @@ def sentences(texts: list[str]) -> list[str]:
     return [part for text in texts for part in re.split(r"(?<=[。；.\n])", text) if part.strip()]
 
 
-def main(warmup: Path, notes: Path, output: Path, models: list[str]) -> None:
+def main(warmup: Path, notes: Path, output: Path, models: list[str], gpu_id: int = -1) -> None:
     """Each round times notes that the pipeline has not met, so no cache holds their words."""
     torch.set_num_threads(1)
+    if gpu_id >= 0:
+        spacy.require_gpu(gpu_id)
     old, new = ([note["text"] for note in srsly.read_jsonl(path)] for path in (warmup, notes))
     pipelines = {name: spacy.load(path) for name, path in (model.split("=") for model in models)}
     for nlp in pipelines.values():

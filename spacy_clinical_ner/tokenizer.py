@@ -9,6 +9,7 @@ from spacy.util import DummyTokenizer, registry
 from spacy.vocab import Vocab
 
 from .jit import kernel
+from .records import MAX_NOTE_LENGTH
 from .tokens import splits_characters, tokenize
 
 
@@ -54,6 +55,8 @@ def _add_whitespace(
 
 
 def _create(nlp: Language) -> ClinicalTokenizer:
+    # spaCy's lower limit guards the memory of its parser and ner. We take long notes in segments.
+    nlp.max_length = MAX_NOTE_LENGTH
     return ClinicalTokenizer(nlp.vocab, by_character=splits_characters(nlp.lang or ""))
 
 

@@ -24,6 +24,7 @@ def splits_characters(lang: str) -> bool:
 class Tokens:
     """The tokens of several notes, over one array of their joined text."""
 
+    text: str
     chars: np.ndarray  # (characters,) without case, accent or full width; digits are 0
     kinds: np.ndarray  # (characters,)
     starts: np.ndarray  # (tokens,) offsets into chars
@@ -56,7 +57,8 @@ class Tokens:
 def tokenize(texts: Sequence[str], *, by_character: bool) -> Tokens:
     """Runs of letters, runs of digits and single marks, or else single characters."""
     # A line break between notes keeps their tokens apart.
-    points = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
+    joined = "\n".join([*texts, ""])
+    points = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
     kinds = KINDS.take(points)
     if not kinds.all():
         for point in np.unique(points[kinds == 0]).tolist():
@@ -64,9 +66,8 @@ def tokenize(texts: Sequence[str], *, by_character: bool) -> Tokens:
         kinds = KINDS.take(points)
     starts, ends = _scan(kinds, by_character)
     origins = np.array([0, *(len(text) + 1 for text in texts)]).cumsum()
-    return Tokens(
-        FOLDED.take(points), kinds, starts, ends, starts.searchsorted(origins), origins[:-1]
-    )
+    bounds = starts.searchsorted(origins)
+    return Tokens(joined, FOLDED.take(points), kinds, starts, ends, bounds, origins[:-1])
 
 
 def _describe(char: str) -> tuple[int, int]:

@@ -46,3 +46,25 @@ def model_path(tmp_path_factory, sample):
     output = tmp_path_factory.mktemp("model")
     run_training(configure("fast", "zh", None, overrides), output, vectors=None, gpu_id=-1)
     return output / "model-best"
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory, sample):
+    """The folder of a random, lower-case BERT with 64 positions."""
+    transformers = pytest.importorskip("transformers")
+    folder = tmp_path_factory.mktemp("bert")
+    characters = {*(sample / "train.jsonl").read_text("utf-8").lower()} - {*" \n"}
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(characters)]
+    (folder / "vocab.txt").write_text("\n".join(pieces), "utf-8")
+    config = transformers.BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=64,
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    settings = {"do_lower_case": False, "model_max_length": 64}
+    transformers.AutoTokenizer.from_pretrained(folder, **settings).save_pretrained(folder)
+    return folder

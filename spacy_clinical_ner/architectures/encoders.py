@@ -68,7 +68,8 @@ def highway(
     if gate is None:
         return layer
     width, (inner,) = _parts(layer)
-    build = partial(GatedMerge, inner, Encoder, width=width, joint=gate == "joint")
+    # The gate starts open to the layer. Half open, the model learns to lean on the embeddings.
+    build = partial(GatedMerge, inner, Encoder, width=width, joint=gate == "joint", bias=3.0)
     return encoder_model("highway", build, width)
 
 

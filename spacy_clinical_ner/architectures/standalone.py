@@ -6,6 +6,7 @@ A tagger fuses their torch modules into one. On their own they fit wherever spaC
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -59,7 +60,7 @@ def _host_tokens(docs: list[Doc]) -> Tokens:
         ]
     )
     bounds = np.cumsum([0, *map(len, docs)])
-    return Tokens(ours.chars, ours.kinds, starts, ends, bounds, ours.origins)
+    return replace(ours, starts=starts, ends=ends, bounds=bounds)
 
 
 def _embed(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:

@@ -23,7 +23,8 @@ from .standalone import DEFAULT_WINDOW
 
 # Memory is bounded by taking a long note in overlapping segments, and notes in batches.
 SEGMENT_TOKENS, SEGMENT_MARGIN = 16_384, 512
-BATCH_TOKENS = 2_048
+# A CPU is fastest while a batch fits its cache, and a GPU when it is full.
+CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 2_048, 32_768
 
 
 class Notes(NamedTuple):
@@ -97,12 +98,14 @@ def _forward(model: Model, notes: Notes, is_train: bool) -> tuple[Found, Callabl
 
     found = [Found(np.empty((0, 3), np.int64), np.empty(0))]
     if not is_train:
+        on_gpu = shim.module.transitions.is_cuda
+        batches = _batches(tokens, GPU_BATCH_TOKENS if on_gpu else CPU_BATCH_TOKENS)
         with torch.inference_mode():
-            found += [_predict(shim.module, tokens, context, batch) for batch in _batches(tokens)]
+            found += [_predict(shim.module, tokens, context, batch) for batch in batches]
     return Found(*map(np.concatenate, zip(*found, strict=True))), learn
 
 
-def _batches(tokens: Tokens) -> Iterator[list[Window]]:
+def _batches(tokens: Tokens, enough: int) -> Iterator[list[Window]]:
     """Segments of like length go together, which keeps padding low."""
     segments = [
         segment
@@ -114,7 +117,7 @@ def _batches(tokens: Tokens) -> Iterator[list[Window]]:
     for segment in sorted(segments, key=lambda segment: segment.last - segment.first):
         batch.append(segment)
         size += segment.last - segment.first
-        if size >= BATCH_TOKENS:
+        if size >= enough:
             yield batch
             batch, size = [], 0
     if batch:

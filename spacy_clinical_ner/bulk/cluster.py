@@ -16,9 +16,9 @@ from typing import Any
 from unittest.mock import patch
 
 from ..errors import InputError
+from ..extras import require_extra
 from ..records import Record
 from .annotator import Annotator, Result, Task
-from .extras import require_extra
 from .notes import BadRow
 from .source import Batch, Source
 from .workers import Engine, usable_cores

@@ -12,9 +12,9 @@ from typing import Any
 
 from ..corpus.jsonl import record_to_json
 from ..errors import InputError
+from ..extras import require_extra
 from ..files import atomic_output
 from ..records import Record
-from .extras import require_extra
 
 _ENTITY_COLUMNS = {
     "start": "int32",

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -10,8 +11,8 @@ from typing import Any, TextIO
 
 from ..corpus.rows import BOM
 from ..errors import InputError
+from ..extras import require_extra
 from ..records import MAX_NOTE_LENGTH
-from .extras import require_extra
 
 # Where a row stands, and its fields or else why it cannot be read.
 Row = tuple[str, dict[str, Any] | str]
@@ -19,6 +20,7 @@ Row = tuple[str, dict[str, Any] | str]
 # JSON may spend twelve characters on one of the note's.
 MAX_ROW_LENGTH = 13 * MAX_NOTE_LENGTH
 _HEADER_SEARCH_LINES = 20
+_LONGEST_NOTE = 1000  # In lines, when looking for the end of one with a stray quotation mark.
 
 
 def column_key(name: str) -> str:
@@ -64,6 +66,12 @@ def table_rows(file: TextIO, name: str, text_column: str, separator: str) -> Ite
             # A stray quote has swallowed the lines after it, which may be good rows.
             given_back.extendleft(reversed(taken[1:]))
             del taken[1:]
+            # But the rest of a broken note must not pass for rows: its words would become ids.
+            own = 1 + _lines_to_closing_quote(islice(lines(), _LONGEST_NOTE), dialect["delimiter"])
+            given_back.extendleft(reversed(taken[own:]))
+            del taken[own:]
+            if own > 1:
+                place = f"{name}, lines {number + 1} to {number + own}"
             yield place, "a quotation mark is not closed, or not doubled"
         else:
             if any(map(str.strip, cells)) and cells != header:
@@ -73,6 +81,16 @@ def table_rows(file: TextIO, name: str, text_column: str, separator: str) -> Ite
                     yield place, dict(zip(header, cells, strict=False))
         number += len(taken)
         taken.clear()
+
+
+def _lines_to_closing_quote(lines: Iterator[str], separator: str) -> int:
+    """How many lines it takes to end a quoted cell. 0 if a new cell starts first, or none ends."""
+    edge = re.escape(separator)
+    for count, line in enumerate(lines, 1):
+        mark = re.search(rf'(?P<closes>"({edge}|$))|(^|{edge}) ?"', line.replace('""', "").rstrip())
+        if mark:
+            return count if mark["closes"] else 0
+    return 0
 
 
 def _find_header(

@@ -27,9 +27,12 @@ def train(
     preset: Annotated[
         str | None,
         typer.Option(
-            help="fast (the default), accurate, idcnn-bilstm-highway, parallel-attention, "
-            "or a config file."
+            help="fast (the default), accurate, transformer, idcnn-bilstm-highway, "
+            "parallel-attention, or a config file."
         ),
+    ] = None,
+    transformer: Annotated[
+        str | None, typer.Option(help="The transformer preset's encoder: a name or a folder.")
     ] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", help="A model to fine-tune: its folder, zh or es.")
@@ -56,8 +59,8 @@ def train(
         raise InputError(f"{output} already holds a model. Choose another -o, or add --overwrite.")
     if dev and group_by:
         raise InputError("--group-by chooses the dev notes, so it cannot be used with --dev.")
-    if start_from and vectors:
-        raise InputError("A model given with --from keeps its own vectors. Leave out --vectors.")
+    if start_from and (vectors or transformer):
+        raise InputError("A model given with --from keeps its own --vectors and --transformer.")
     reading = {
         "group_by": group_by,
         "format": format,
@@ -66,7 +69,10 @@ def train(
         "empty_notes": empty_notes,
         "offset_unit": offset_unit,
     }
-    config = configure(preset, lang, start_from, {"system.seed": seed, **_overrides(context.args)})
+    overrides = {"system.seed": seed, **_overrides(context.args)}
+    if transformer:
+        preset, overrides["settings.transformer"] = preset or "transformer", transformer
+    config = configure(preset, lang, start_from, overrides)
     # Set after parsing, since a config would read a name such as 2024 as a number.
     config["paths"].update(train=str(data), dev=dev and str(dev))
     config["corpora"].update({key: value for key, value in reading.items() if value is not None})

@@ -52,7 +52,8 @@ class IDCNN(Encoder):
     """Iterated dilated convolutions (Strubell et al. 2017).
 
     After an input convolution, one block of three convolutions (size 3; dilations 1, 1, 2) is
-    applied ``repeats`` times with shared weights. The repeats' outputs are joined and projected.
+    applied ``repeats`` times with shared weights. The repeats' outputs are joined, projected and
+    normalised. Each repeat adds to its input, and is normalised too.
     """
 
     gap = 2
@@ -76,7 +77,7 @@ class IDCNN(Encoder):
                 y = conv(y * mask).relu_()
             x = self.norm(x + self.dropout(y))
             outputs.append(x)
-        return self.project(torch.cat(outputs, dim=-1))
+        return F.layer_norm(self.project(torch.cat(outputs, dim=-1)), x.shape[-1:])
 
 
 class MultiWidthCNN(Encoder):

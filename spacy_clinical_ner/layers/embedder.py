@@ -57,6 +57,6 @@ class Context(Embedder):
 
 
 def fit_embedders(module: nn.Module, batches: Callable[[], Iterable[Tokens]]) -> None:
-    for layer in module.modules():
+    for layer in list(module.modules()):
         if isinstance(layer, Embedder):
             layer.fit(batches)

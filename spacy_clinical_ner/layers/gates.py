@@ -11,15 +11,23 @@ class GatedMerge(Encoder):
 
     The joint gate is ``sigmoid(V tanh(W first + U second))``. The conventional one is
     ``sigmoid(W second + b)``. In a highway, ``second`` is the input itself.
+    ``bias`` is where the gate's bias starts.
     """
 
     def __init__(
-        self, first: BuildEncoder, second: BuildEncoder, *, width: int, joint: bool
+        self,
+        first: BuildEncoder,
+        second: BuildEncoder,
+        *,
+        width: int,
+        joint: bool,
+        bias: float = 0.0,
     ) -> None:
         super().__init__()
         self.first, self.second = first(), second()
         self.hidden = Conv(2 * width, width) if joint else None
         self.gate = Conv(width, width)
+        self.gate.bias.data.fill_(bias)
         self.gap = widest_gap([self.first, self.second])
 
     def forward(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,7 @@
 """The one optimizer for torch weights, with their running average."""
 
+from collections import defaultdict
+
 import torch
 from torch import nn
 
@@ -10,7 +12,8 @@ AVERAGE_EVERY = 8
 class Optimizer:
     """Fused AdamW for dense gradients, and Adagrad row by row for embedding tables.
 
-    A batch touches few rows of a table, so a step costs the same however long the table is.
+    A batch touches few rows of a table, so a step costs the same however long the table is. A
+    layer with a ``rate_share``, such as a pretrained encoder, learns at that share of the rate.
     """
 
     def __init__(self, module: nn.Module) -> None:
@@ -21,10 +24,19 @@ class Optimizer:
             if table.grad is not None and table.grad.is_sparse
         }
         self.dense = [p for p in self.parameters if p not in self.tables]
-        # Biases, norms and transitions do not decay.
+        shares = {
+            parameter: layer.rate_share
+            for layer in module.modules()
+            if hasattr(layer, "rate_share")
+            for parameter in layer.parameters()
+        }
+        members = defaultdict(list)
+        for parameter in self.dense:
+            # Biases, norms and transitions do not decay.
+            members[shares.get(parameter, 1.0), parameter.ndim in (2, 4)].append(parameter)
         groups = [
-            {"params": [p for p in self.dense if (p.ndim in (2, 4)) == decays], "decays": decays}
-            for decays in (True, False)
+            {"params": parameters, "share": share, "decays": decays}
+            for (share, decays), parameters in members.items()
         ]
         self.adam = torch.optim.AdamW(groups, fused=True)
         self.averages: list[torch.Tensor] = []
@@ -37,7 +49,9 @@ class Optimizer:
         if clip:
             nn.utils.clip_grad_norm_(self.dense, clip, foreach=True)
         for group in self.adam.param_groups:
-            group.update(lr=rate, betas=betas, weight_decay=decay * group["decays"])
+            group.update(
+                lr=rate * group["share"], betas=betas, weight_decay=decay * group["decays"]
+            )
         self.adam.step()
         self.adam.zero_grad()
         for table, squares in self.tables.items():

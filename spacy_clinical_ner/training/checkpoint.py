@@ -18,8 +18,15 @@ from .readers import Corpus, configured_corpora
 def checkpoint() -> Callable[[Language], Language]:
     """For ``[training.before_to_disk]``, which runs under the averaged weights."""
     dev: list[Record] = []
+    calibrated_at = None
 
     def before_to_disk(nlp: Language) -> Language:
+        nonlocal calibrated_at
+        # spaCy also saves before the model finds anything, and once more after its last scores.
+        scores = nlp.meta.get("performance", {})
+        if scores is calibrated_at or scores.get("ents_f") == 0:
+            return without_note_text(nlp)
+        calibrated_at = scores
         if not dev:
             _, corpus = configured_corpora(nlp.config)
             ours = isinstance(corpus, Corpus)

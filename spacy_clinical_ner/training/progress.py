@@ -1,7 +1,9 @@
 """A training logger that shows the time left, and lets Ctrl-C stop between two steps."""
 
+import math
 import signal
 import threading
+import time
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -20,6 +22,7 @@ class _Logger:
         self.task = self.bar.add_task("", total=self.steps + 1)
         self.bar.start()
         self.best = 0.0
+        self.times: list[float] = []
         self.interrupted = False
         # spaCy replaces its best model in two moves. An interrupt between them would lose it.
         self.in_main_thread = threading.current_thread() is threading.main_thread()
@@ -31,6 +34,11 @@ class _Logger:
 
     def log(self, info: dict[str, Any] | None) -> None:
         self.bar.advance(self.task)
+        self.times.append(time.monotonic())
+        # The first steps compile kernels, so they say nothing of the rest.
+        if len(self.times) == 8 and self.steps > 8:
+            minutes = (self.times[7] - self.times[2]) / 5 * self.steps / 60
+            self.bar.console.print(f"Training will take about {math.ceil(minutes)} min.")
         if info and info["step"]:
             left = round(info["seconds"] * max(self.steps - info["step"], 0) / info["step"])
             self.best = max(self.best, info["score"])

@@ -13,7 +13,7 @@ from spacy.util import registry, resolve_dot_names
 from ..corpus.docs import add_gold
 from ..corpus.reading import ReadOptions, read_notes
 from ..errors import InputError
-from ..records import MAX_NOTE_LENGTH, Record
+from ..records import Record
 from ..tokens import splits_characters
 from .augment import MentionReplacer
 from .pieces import Cutter
@@ -137,6 +137,5 @@ def _read_unchanged(path: Path, options: ReadOptions, stamp: tuple) -> list[Reco
 
 
 def _example(nlp: Language, record: Record) -> Example:
-    nlp.max_length = MAX_NOTE_LENGTH
     doc = nlp.make_doc(record.text)
     return Example(doc, add_gold(doc.copy(), record))

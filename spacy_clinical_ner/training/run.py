@@ -23,7 +23,7 @@ from ..presets import DEFAULT_PRESET, load_preset
 from ..tokens import splits_characters
 from .vectors import vectors_pipeline
 
-# These networks are small: beyond this, threads spend their time waiting for each other.
+# Networks without a transformer are small: beyond this, threads mostly wait for each other.
 MOST_THREADS = 4
 
 
@@ -35,12 +35,16 @@ def configure(
         get_lang_class(lang)
     except ImportError as error:
         raise InputError(f"spaCy has no language '{lang}'. Use a code such as zh or es.") from error
-    with _config_errors():
-        config = load_preset(preset or DEFAULT_PRESET, {"nlp.lang": lang, **overrides})
     if start_from:
         state = read_state(read_files(folder := find_component(start_from)), str(folder))
         if state.by_character != splits_characters(lang):
             raise InputError(f"{start_from} was trained on another language than '{lang}'.")
+        # The default schedule is many times too long for a transformer.
+        if not preset and "Transformer.v1" in str(state.architecture):
+            preset = "transformer"
+    with _config_errors():
+        config = load_preset(preset or DEFAULT_PRESET, {"nlp.lang": lang, **overrides})
+    if start_from:
         config["components"]["clinical_ner"].update(path=start_from, model=None)
     return config
 
@@ -48,7 +52,8 @@ def configure(
 def run_training(config: Config, output: Path, *, vectors: str | None, gpu_id: int) -> bool:
     """Write ``output/model-best``. Return False if Ctrl-C cut the training short."""
     use_device(gpu_id)
-    torch.set_num_threads(min(torch.get_num_threads(), MOST_THREADS))
+    if "transformer" not in config.get("settings", {}):
+        torch.set_num_threads(min(torch.get_num_threads(), MOST_THREADS))
     config["training"]["logger"] = {"@loggers": "spacy_clinical_ner.Progress.v1"}
     with atomic_output(output / DIR_MODEL_BEST) as staged:
         with tempfile.TemporaryDirectory() as scratch, _config_errors():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from spacy_clinical_ner.bulk import extras
+from spacy_clinical_ner import extras
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline

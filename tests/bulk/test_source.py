@@ -163,3 +163,10 @@ def test_parquet_parts():
     meta = {"day": "2020-01-02", "dose": "1.50"}
     assert rows[::3] == [Record(0, "a", meta=meta), Record(1, "a", meta=meta)]
     assert [type(row) for row in rows] == [Record, BadRow, BadRow] * 2
+
+
+@pytest.mark.parametrize("first_line", ['dijo "no" ayer', 'mide 5" hoy'])
+def test_the_rest_of_a_note_with_a_stray_quote_is_not_read_as_rows(first_line):
+    rows = read("notes.csv", f'id,text\n1,"{first_line}\nfiebre, tos\ndolor, fin"\n2,bien\n')
+    assert [type(row) for row in rows] == [BadRow, Record]
+    assert "lines 2 to 4" in rows[0][0] and rows[1] == Record("2", "bien")

@@ -1,0 +1,16 @@
+"""Saying what to install when an optional dependency is missing."""
+
+from importlib.util import find_spec
+
+from .errors import InputError
+
+_MODULES = {
+    "parquet": ("pyarrow",),
+    "ray": ("ray", "pyarrow", "pandas"),
+    "transformers": ("spacy_transformers",),
+}
+
+
+def require_extra(extra: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        raise InputError(f'This needs an extra: pip install "spacy-clinical-ner[{extra}]"')

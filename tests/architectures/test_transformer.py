@@ -1,0 +1,117 @@
+"""The transformer preset, with a tiny BERT that the tests build."""
+
+import shutil
+
+import pytest
+import spacy
+import torch
+from spacy.training.initialize import init_nlp
+from typer.testing import CliRunner
+
+from spacy_clinical_ner import extras
+from spacy_clinical_ner.cli.app import app
+from spacy_clinical_ner.corpus.reading import read_notes
+from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.layers.wordpieces import split_wordpieces
+from spacy_clinical_ner.pipeline.loading import find_entities
+from spacy_clinical_ner.presets import load_preset
+from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.training.readers import configured_corpora
+
+
+def embedder_of(nlp):
+    return nlp.get_pipe("clinical_ner").model.shims[0].module.embedder.parts[0]
+
+
+@pytest.fixture(scope="module")
+def trained(tiny_bert, sample, tmp_path_factory):
+    """Loaded after the encoder's folder is gone."""
+    output = tmp_path_factory.mktemp("transformer")
+    encoder = shutil.copytree(tiny_bert, output / "encoder")
+    options = ["--lang", "zh", "-o", output, "--transformer", encoder, "--training.max_steps", 90]
+    arguments = map(str, ["train", sample / "train.jsonl", *options])
+    result = CliRunner().invoke(app, list(arguments), catch_exceptions=False)
+    assert "Training will take about" in result.output
+    shutil.rmtree(encoder)
+    return spacy.load(output / "model-best")
+
+
+def initialized(sample, tiny_bert, change=lambda config: None):
+    data = {"paths.train": str(sample / "dev.jsonl"), "settings.transformer": str(tiny_bert)}
+    config = load_preset("transformer", data)
+    change(config)
+    return init_nlp(config)
+
+
+def train_briefly(nlp):
+    examples = list(configured_corpora(nlp.config)[0](nlp))
+    nlp.update(examples, sgd=spacy.registry.optimizers.get("Adam.v1")(0.01, L2=0.0))
+
+
+def test_it_trains_reloads_offline_and_leaves_nothing_on_the_doc(trained, sample):
+    notes = read_notes(sample / "test.jsonl")
+    found = list(find_entities(trained, [note.text for note in notes]))
+    assert strict_scores(zip(notes, found, strict=True))["ents_f"] > 0.4
+    alone = [next(find_entities(trained, [note.text])) for note in notes]
+    assert [[e[:3] for e in note] for note in alone] == [[e[:3] for e in note] for note in found]
+    assert not trained(notes[0].text).user_data
+
+
+def test_every_token_gets_a_vector_of_its_own(trained):
+    embedder, tokens = embedder_of(trained), tokenize(["CT123\u200b😀" * 200], by_character=True)
+    ids, counts = split_wordpieces(tokens, embedder.tokenizer, embedder.unknown)
+    assert counts.min() == 1 and len(set(ids[:5])) == 5 and embedder.unknown not in ids[:5]
+    vectors = embedder(tokens, None)[:, 0]
+    assert len(vectors) == 1400 and vectors.isfinite().all()
+    assert len(vectors[-7:].unique(dim=0)) == 7
+
+
+def test_the_encoder_learns_at_its_share_of_the_rate(sample, tiny_bert):
+    nlp = initialized(sample, tiny_bert)
+    embedder = embedder_of(nlp)
+    weights = embedder.encoder.encoder.layer[0].output.dense.weight, embedder.project.weight
+    before = [weight.detach().clone() for weight in weights]
+    train_briefly(nlp)
+    # Adam's first step is as long as the rate.
+    steps = [(new - old).abs().max().item() for new, old in zip(weights, before, strict=True)]
+    assert steps == pytest.approx([0.0003, 0.01], rel=0.02)
+
+
+def test_a_papers_encoder_sits_on_top_by_config(sample, tiny_bert):
+    def change(config):
+        paper = load_preset("parallel-attention", {"settings.width": 192}).interpolate()
+        model = config["components"]["clinical_ner"]["model"]
+        model["encoder"] = paper["components"]["clinical_ner"]["model"]["encoder"]
+
+    nlp = initialized(sample, tiny_bert, change)
+    gate = nlp.get_pipe("clinical_ner").model.shims[0].module.encoders[0].gate.weight
+    before = gate.detach().clone()
+    train_briefly(nlp)
+    assert not torch.equal(gate, before)
+
+
+def test_it_listens_to_a_shared_transformer_component(sample, tiny_bert):
+    def change(config):
+        config["nlp"]["pipeline"] = ["transformer", "clinical_ner"]
+        shared = {"factory": "transformer", "model": {"name": str(tiny_bert)}}
+        config["components"]["transformer"] = shared
+        config["components"]["clinical_ner"]["model"]["embedder"] = {
+            "@architectures": "spacy-transformers.TransformerListener.v1",
+            "pooling": {"@layers": "reduce_mean.v1"},
+        }
+
+    nlp = initialized(sample, tiny_bert, change)
+    weight = nlp.get_pipe("transformer").model.transformer.encoder.layer[0].output.dense.weight
+    before = weight.detach().clone()
+    train_briefly(nlp)
+    assert not torch.equal(weight, before)
+    assert ["clinical_ner" in doc.spans for doc in nlp.pipe(["", "头痛"])] == [True, True]
+    with nlp.select_pipes(disable="transformer"), pytest.raises(InputError, match="has not run"):
+        nlp("头痛")
+
+
+def test_without_the_extra_it_says_what_to_install(sample, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install .*\[transformers\]"):
+        initialized(sample, "any")

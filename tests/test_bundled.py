@@ -1,0 +1,63 @@
+import pytest
+import spacy
+from spacy import displacy
+from spacy.training import Example
+
+from spacy_clinical_ner.colors import LABEL_COLORS
+from spacy_clinical_ner.corpus.public import load_public
+from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.pipeline.loading import find_entities
+from spacy_clinical_ner.pipeline.storage import BUNDLED
+
+CASES = [
+    ("es", "La biopsia confirma un carcinoma ductal infiltrante.", "carcinoma ductal infiltrante"),
+    ("zh", "他去年被诊断为糖尿病。", "糖尿病"),
+]
+
+
+def bundled(lang):
+    nlp = spacy.blank(lang)
+    nlp.add_pipe("clinical_ner")
+    return nlp
+
+
+@pytest.mark.parametrize(("lang", "text", "mention"), CASES)
+def test_it_finds_entities_at_once_and_after_saving(lang, text, mention, tmp_path):
+    bundled(lang).to_disk(tmp_path)
+    for nlp in (bundled(lang), spacy.load(tmp_path)):
+        (span,) = [span for span in nlp(text).ents if span.text == mention]
+        assert LABEL_COLORS[span.label_.upper()] in displacy.render(span.doc, style="ent")
+
+
+def test_they_fit_in_ten_megabytes():
+    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 10_000_000
+
+
+def test_the_spanish_model_keeps_its_score(shared_data):
+    notes = load_public("cantemist", shared_data / "cantemist")["test"]
+    found = find_entities(bundled("es"), [note.text for note in notes])
+    assert strict_scores(zip(notes, found, strict=True))["ents_f"] >= 0.83
+
+
+def test_it_does_not_leak_into_a_new_training():
+    nlp = bundled("es")
+    nlp("carcinoma")
+    example = Example.from_dict(nlp.make_doc("Toma aspirina"), {"entities": [(5, 13, "DRUG")]})
+    with pytest.raises(InputError, match=r"nlp\.initialize"):
+        nlp.update([example])
+    nlp.initialize(lambda: [example])
+    assert nlp.get_pipe("clinical_ner").labels == ("DRUG",)
+    assert not nlp(CASES[0][1]).ents
+
+
+def test_it_does_not_stand_in_for_a_missing_model(tmp_path):
+    nlp = spacy.blank("es")
+    nlp.add_pipe("clinical_ner", config={"path": str(tmp_path / "gone")})
+    with pytest.raises(InputError, match="gone is not a folder"):
+        nlp("carcinoma")
+
+
+def test_another_language_is_told_how_to_train():
+    with pytest.raises(InputError, match="clinical-ner train NOTES --lang de"):
+        bundled("de")("Karzinom")

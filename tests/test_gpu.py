@@ -1,0 +1,70 @@
+"""Device handling: on a GPU where there is one, and on torch's meta device everywhere."""
+
+from contextlib import nullcontext
+
+import pytest
+import spacy
+import torch
+from spacy.training.initialize import init_nlp
+
+from spacy_clinical_ner.corpus.reading import read_notes
+from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
+from spacy_clinical_ner.presets import load_preset, preset_paths
+from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.training.run import configure, run_training
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@pytest.fixture(autouse=True)
+def back_to_the_cpu():
+    yield
+    spacy.require_cpu()
+
+
+def settings_for(preset, sample, request):
+    settings = {"paths.train": str(sample / "train.jsonl"), "training.max_steps": 150}
+    if preset == "transformer":
+        settings["settings.transformer"] = str(request.getfixturevalue("tiny_bert"))
+    return settings
+
+
+def network_of(nlp):
+    return nlp.get_pipe("clinical_ner").model.shims[0].module
+
+
+def f_score(model, gpu_id, sample):
+    spacy.require_cpu()
+    nlp, notes = load_pipeline(str(model), gpu_id), read_notes(sample / "test.jsonl")
+    assert network_of(nlp).transitions.is_cuda == (gpu_id >= 0)
+    found = find_entities(nlp, [note.text for note in notes])
+    return strict_scores(zip(notes, found, strict=True))["ents_f"]
+
+
+@needs_gpu
+@pytest.mark.parametrize("preset", preset_paths())
+def test_a_model_trained_on_a_gpu_runs_on_both(preset, sample, tmp_path, request):
+    config = configure(preset, "zh", None, settings_for(preset, sample, request))
+    run_training(config, tmp_path, vectors=None, gpu_id=0)
+    on_gpu = f_score(tmp_path, 0, sample)
+    assert on_gpu > 0.4 and f_score(tmp_path, -1, sample) == pytest.approx(on_gpu, abs=0.02)
+
+
+@needs_gpu
+def test_a_model_trained_on_a_cpu_runs_on_a_gpu(model_path, sample):
+    assert f_score(model_path, 0, sample) == pytest.approx(
+        f_score(model_path, -1, sample), abs=0.02
+    )
+
+
+@pytest.mark.parametrize("preset", sorted({*preset_paths()} - {"transformer"}))
+def test_the_network_keeps_to_its_device(preset, sample, monkeypatch, request):
+    """The meta device refuses a stray CPU tensor, and any attempt to read a value back."""
+    settings = settings_for(preset, sample, request) | {"nlp.lang": "zh"}
+    if preset == "parallel-attention":
+        settings["settings.second_cell"] = "lstm"  # The SRU's recurrence is read back by design.
+    network = network_of(init_nlp(load_preset(preset, settings))).to("meta")
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    emissions = network(tokenize(["头痛三天", "无发热"], by_character=True))
+    assert emissions.is_meta and len(emissions) == 7
