@@ -11,9 +11,12 @@ vars:
   # The name of a config in configs/
   preset: fast
   gpu_id: -1
+  # How many of the papers' runs go at a time, on one core each
+  workers: 2
 
 workflows:
   all: [fetch, convert, train, evaluate, annotate, show]
+  papers: [highway-paper, attention-paper]
 
 # Variables cannot depend on one another, so the steps that need the corpus's language go through
 # `spacy_clinical_ner.cli.fetch CORPUS`. It is `clinical-ner` with {lang} and {example} filled in.
@@ -76,6 +79,17 @@ commands:
       - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} annotate output/${vars.corpus}/${vars.preset}/model-best --text {example} --gpu-id ${vars.gpu_id}
     deps:
       - output/${vars.corpus}/${vars.preset}/model-best
+
+  # These two need the extra [dev], and read `data` as the folder above the corpora's folders.
+  - name: highway-paper
+    help: The first paper's table and charts, on Resume and Yidu-S4K. Finished runs are skipped.
+    script:
+      - python -m benchmarks.papers idcnn-bilstm-highway --data "${vars.data}" --workers ${vars.workers}
+
+  - name: attention-paper
+    help: The second paper's table and chart, on CANTEMIST. Finished runs are skipped.
+    script:
+      - python -m benchmarks.papers parallel-attention --data "${vars.data}" --workers ${vars.workers}
 
   - name: bundle-es
     help: Rebuild the bundled Spanish model. It reads `data` as CANTEMIST's folder.

@@ -11,13 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import srsly
 import typer
 
-from .runs import Bench
+from .report import write_report
+from .runs import NAMES, Bench, cached
 
 OUTPUT = Path("output/benchmarks")
-FOLDERS = {"yidu": "yidu-s4k", "cantemist": "cantemist", "resume": "resume-ner"}
 PAPERS = {"zh": "idcnn-bilstm-highway", "es": "parallel-attention"}
 
 
@@ -27,18 +26,21 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
 
     paper = PAPERS[bench.lang]
     runs = {
-        "ner": bench.ner,
-        "ner-epoch": lambda name: bench.ner(name, "--epochs", 1),
         **{f"fast-{seed}": ours("--seed", seed) for seed in range(3)},
         "accurate": ours("--preset", "accurate"),
-        "accurate+vectors": ours("--preset", "accurate", "--vectors", vectors),
         paper: ours("--preset", paper),
     }
+    if bench.lang == "zh":
+        runs["accurate+vectors"] = ours("--preset", "accurate", "--vectors", vectors)
     if corpus != "resume":
+        runs["ner"] = bench.ner
+        runs["ner-epoch"] = lambda name: bench.ner(name, "--epochs", 1)
         runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
         runs["speed"] = partial(bench.speed, models=["ner", "fast-0", "accurate", paper])
     if corpus == "yidu":
         runs["40-labels"] = bench.many_labels
+        runs["transformer"] = ours("--preset", "transformer")
+        runs["transformer-speed"] = bench.transformer_speed
     return runs
 
 
@@ -53,23 +55,18 @@ def main(
 ) -> None:
     results: dict[str, dict[str, Any]] = {}
     missing = []
-    for corpus, folder in FOLDERS.items():
-        bench = Bench.public(corpus, data and data / folder, OUTPUT / corpus)
+    for corpus in NAMES:
+        bench = Bench.public(corpus, data, OUTPUT)
         vectors = zh_vectors if bench.lang == "zh" else es_vectors
         for name, run in plan(corpus, bench, vectors).items():
             saved = bench.folder / f"{name}.json"
-            if not saved.exists() and fnmatch(f"{corpus}/{name}", only):
-                print(f"Running {corpus}/{name}", flush=True)
-                srsly.write_json(saved, run(name))
-            if saved.exists():
-                results.setdefault(corpus, {})[name] = srsly.read_json(saved)
+            if saved.exists() or fnmatch(f"{corpus}/{name}", only):
+                results.setdefault(corpus, {})[name] = cached(saved, partial(run, name))
             else:
                 missing.append(f"{corpus}/{name}")
     if missing:
         print(f"The report waits for {len(missing)} more runs.")
         return
-    from .report import write_report
-
     write_report(results, Path("docs"))
 
 

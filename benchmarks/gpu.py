@@ -13,7 +13,6 @@ from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.pipeline.loading import use_device
 from spacy_clinical_ner.presets import preset_paths
 
-from .compare import FOLDERS
 from .runs import Bench
 
 
@@ -26,7 +25,7 @@ def main(data: Path | None = None, gpu_id: int = 0) -> None:
     print("| Corpus | Preset | Test F1 | Training, in epochs of `ner` | `nlp.pipe`, times `ner` |")
     print("|---|---|--:|--:|--:|")
     for corpus in ("yidu", "cantemist"):
-        bench = Bench.public(corpus, data and data / FOLDERS[corpus], Path("output/gpu", corpus))
+        bench = Bench.public(corpus, data, Path("output/gpu"))
         bench.gpu_id = gpu_id
         epoch = bench.ner("ner", "--epochs", 1)["epoch_seconds"]
         runs = {preset: bench.ours(preset, "--preset", preset) for preset in preset_paths()}

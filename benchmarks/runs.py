@@ -1,6 +1,7 @@
 """The single measurements that the comparison is made of. Each returns what it found."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,17 @@ from .process import Cost, measure
 
 COMMAND = "spacy_clinical_ner"
 FIRST_NOTE = "import spacy, sys; spacy.load(sys.argv[1])(sys.argv[2])"
+NAMES = {"yidu": "Yidu-S4K", "cantemist": "CANTEMIST", "resume": "Resume"}
+FOLDERS = {"yidu": "yidu-s4k", "cantemist": "cantemist", "resume": "resume-ner"}
+
+
+def cached(path: Path, run: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    if not path.exists():
+        print(f"Running {path.with_suffix('')}", flush=True)
+        result = run()
+        with atomic_output(path) as staged:
+            srsly.write_json(staged, result)
+    return srsly.read_json(path)
 
 
 @dataclass
@@ -33,10 +45,12 @@ class Bench:
     gpu_id: int = -1
 
     @classmethod
-    def public(cls, corpus: str, data: Path | None, folder: Path) -> "Bench":
+    def public(cls, corpus: str, data: Path | None, output: Path) -> "Bench":
+        """``data`` holds the corpora's folders. Without it, the corpus is downloaded."""
+        folder = output / corpus
         paths = {split: folder / f"{split}.jsonl" for split in ("train", "dev", "test")}
         if not paths["test"].exists():
-            for split, notes in load_public(corpus, data).items():
+            for split, notes in load_public(corpus, data and data / FOLDERS[corpus]).items():
                 with atomic_output(paths[split]) as staged:
                     jsonl.write(notes, staged)
         return cls(find_corpus(corpus).lang, folder, **paths)
@@ -53,7 +67,7 @@ class Bench:
             self.run("benchmarks.baseline", self.lang, self.train, self.dev, output, *options)
         return srsly.read_json(output / "training.json") | self._scores(name)
 
-    def ours(self, name: str, *options: object) -> dict[str, Any]:
+    def trained(self, name: str, *options: object) -> dict[str, Any]:
         data = self.train, "--dev", self.dev, "--lang", self.lang
         cost = self.run(COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
         steps = ((seconds, re.search(r"dev F1 +([\d.]+)", line)) for seconds, line in cost.lines)
@@ -64,8 +78,10 @@ class Bench:
             "curve": [{"seconds": at, "f": float(f[1]) / 100} for at, f in steps if f],
             "size": sum(path.stat().st_size for path in files),
             **self._scores(name),
-            **self._annotation(name),
         }
+
+    def ours(self, name: str, *options: object) -> dict[str, Any]:
+        return self.trained(name, *options) | self._annotation(name)
 
     def speed(self, name: str, models: list[str]) -> dict[str, Any]:
         output = self.folder / f"{name}.raw"
@@ -94,6 +110,11 @@ class Bench:
         other.ner("ner", "--epochs", 3)
         other.ours("fast", "--settings.epochs", 8)
         return other.speed("speed", ["ner", "fast"])
+
+    def transformer_speed(self, name: str) -> dict[str, Any]:
+        output = self.folder / f"{name}.raw"
+        self.run("benchmarks.transformer", self.model("transformer"), self.test, output)
+        return srsly.read_json(output)
 
     def _scores(self, name: str) -> dict[str, Any]:
         output = self.folder / name / "scores.json"

@@ -47,9 +47,12 @@ def confidence(span: Span) -> float | None:
 
 
 def read_entities(spans: Iterable[Span]) -> list[Entity]:
-    """The distinct spans in text order, an outer one before those inside it."""
-    found = {Entity(s.start_char, s.end_char, s.label_, confidence(s)) for s in spans}
-    return sorted(found, key=lambda entity: (entity.start, -entity.end, entity.label))
+    return in_text_order({Entity(s.start_char, s.end_char, s.label_, confidence(s)) for s in spans})
+
+
+def in_text_order(entities: Iterable[Entity]) -> list[Entity]:
+    """An outer entity comes before those inside it."""
+    return sorted(entities, key=lambda entity: (entity.start, -entity.end, entity.label))
 
 
 def _name(span: Span) -> str:

@@ -26,11 +26,10 @@ from ..presets import DEFAULT_PRESET, load_preset
 from ..records import Entity
 from ..tokens import splits_characters
 from .annotations import write_entities
+from .batching import bounded_batches
 from .recognizer import Recognizer, build_model
 from .storage import BUNDLED_LANGUAGES, STATE, State, find_component, read_files, read_state
 
-# ``pipe`` hands Docs on after this many tokens, so memory does not grow with the batch size.
-PIPE_TOKENS = 50_000
 _LOADING = threading.Lock()
 
 
@@ -102,7 +101,7 @@ class ClinicalNER(TrainablePipe):
             self.recognizer.add_labels([label])
         return 1
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Entity]]:
+    def predict(self, docs: Iterable[Any]) -> list[list[Entity]]:
         if self._process != os.getpid():
             # In a worker. Its siblings have the other cores, and after a fork OpenMP would hang.
             self._process = os.getpid()
@@ -116,15 +115,8 @@ class ClinicalNER(TrainablePipe):
             write_entities(doc, entities, key=self.spans_key, overwrite=self.overwrite_ents)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        batch: list[Doc] = []
-        tokens = 0
-        for doc in stream:
-            batch.append(doc)
-            tokens += len(doc)
-            if tokens >= PIPE_TOKENS or len(batch) >= batch_size:
-                yield from super().pipe(batch, batch_size=len(batch))
-                batch, tokens = [], 0
-        yield from super().pipe(batch, batch_size=batch_size)
+        for batch in bounded_batches(stream, batch_size):
+            yield from super().pipe(batch, batch_size=len(batch))
 
     def initialize(
         self,

@@ -9,7 +9,9 @@ from spacy.language import Language
 
 from ..errors import InputError
 from ..records import MAX_NOTE_LENGTH, Entity
-from .annotations import read_entities
+from ..tokenizer import ClinicalTokenizer
+from .annotations import in_text_order, read_entities
+from .batching import bounded_batches
 from .component import ClinicalNER
 from .storage import BUNDLED_LANGUAGES
 
@@ -61,11 +63,23 @@ def load_pipeline(model: str, gpu_id: int = -1) -> Language:
 
 def find_entities(nlp: Language, texts: Iterable[str]) -> Iterator[list[Entity]]:
     """Each text's entities: all of ours, nested ones too, and any others in ``doc.ents``."""
+    if _needs_no_docs(nlp):
+        for batch in bounded_batches(texts, nlp.batch_size):
+            yield from map(in_text_order, components(nlp)[0].predict(batch))
+        return
     keys = [component.spans_key for component in components(nlp)]
     others = len(keys) < len(nlp.pipeline)
     for doc in nlp.pipe(texts):
         ours = [span for key in keys for span in doc.spans[key]]
         yield read_entities([*ours, *doc.ents] if others else ours)
+
+
+def _needs_no_docs(nlp: Language) -> bool:
+    """Our component alone on our tokens finds the same without Docs, and sooner."""
+    ours = components(nlp)
+    if len(ours) != 1 or len(nlp.pipeline) != 1 or not isinstance(nlp.tokenizer, ClinicalTokenizer):
+        return False
+    return not ours[0].recognizer.model.layers
 
 
 def components(nlp: Language) -> list[ClinicalNER]:

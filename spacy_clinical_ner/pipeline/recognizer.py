@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -27,10 +28,10 @@ class Recognizer:
     model: Model
     state: State
 
-    def find(self, docs: list[Doc], threshold: float | None) -> list[list[Entity]]:
-        """Each Doc's entities in text order, an outer one before those inside it."""
+    def find(self, notes: list[Doc] | list[str], threshold: float | None) -> list[list[Entity]]:
+        """Each note's entities in text order, the outer first. Only a tok2vec needs Docs."""
         least = self.state.calibration.threshold if threshold is None else threshold
-        found, _ = self._candidates(docs)
+        found, _ = self._candidates(notes)
         return [[e for e in entities if (e.score or 0.0) >= least] for entities in found]
 
     def calibrate(self, docs: Iterable[Doc], gold: Sequence[Record]) -> None:
@@ -111,9 +112,9 @@ class Recognizer:
                 shim_of(loaded.model).from_bytes(files[WEIGHTS])
         return loaded
 
-    def _candidates(self, docs: list[Doc]) -> tuple[list[list[Entity]], np.ndarray]:
+    def _candidates(self, docs: list[Any]) -> tuple[list[list[Entity]], np.ndarray]:
         """The entities on the best paths, and the evidence for each of them in the same order."""
-        tokens = self._tokenize([doc.text for doc in docs])
+        tokens = self._tokenize([doc if isinstance(doc, str) else doc.text for doc in docs])
         spans, probabilities = self.model.predict(Notes(docs, tokens, self.state.by_character))
         order = np.lexsort((-probabilities, spans[:, 2], -spans[:, 1], spans[:, 0]))
         # Two nesting layers may find the same entity.

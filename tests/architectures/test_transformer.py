@@ -104,7 +104,8 @@ def test_it_listens_to_a_shared_transformer_component(sample, tiny_bert):
     nlp = initialized(sample, tiny_bert, change)
     weight = nlp.get_pipe("transformer").model.transformer.encoder.layer[0].output.dense.weight
     before = weight.detach().clone()
-    train_briefly(nlp)
+    for _ in range(2):  # nlp.update steps the upstream before its listener has backpropagated.
+        train_briefly(nlp)
     assert not torch.equal(weight, before)
     assert ["clinical_ner" in doc.spans for doc in nlp.pipe(["", "头痛"])] == [True, True]
     with nlp.select_pipes(disable="transformer"), pytest.raises(InputError, match="has not run"):

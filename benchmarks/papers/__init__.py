@@ -1,0 +1,1 @@
+"""The two papers' comparisons, run again on our implementations."""
