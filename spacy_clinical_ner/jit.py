@@ -16,3 +16,8 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # No folder is writable, as in a locked-down container.
         return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel's inner loop, where a call would cost more than the work."""
+    return cast(Function, numba.njit(inline="always")(function))

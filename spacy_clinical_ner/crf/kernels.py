@@ -7,6 +7,7 @@ exponentials of emissions and transitions. Each step is rescaled rather than kep
 import numpy as np
 
 from ..jit import kernel
+from .product import multiply, pad
 from .scheme import tag_offsets
 
 
@@ -20,12 +21,13 @@ def forward(potentials: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np
     outside, _, end, inside = tag_offsets(tags)
     alpha, scales = np.zeros((length + 1, tags)), np.zeros(length + 1)
     alpha[0, outside] = 1.0
+    (between, shares, sums), masses = pad(weights[outside:inside, :end]), np.empty(end)
     for t in range(length):
-        for closing in range(outside, inside):
-            mass = alpha[t, closing]
-            if mass > 0.0:
-                for opening in range(end):
-                    alpha[t + 1, opening] += mass * weights[closing, opening]
+        for closing in range(end):
+            masses[closing] = alpha[t, outside + closing]
+        multiply(masses, between, shares, sums)
+        for opening in range(end):
+            alpha[t + 1, opening] = masses[opening]
         for b in range(outside):
             i, e = inside + b, end + b
             alpha[t + 1, i] = alpha[t, b] * weights[b, i] + alpha[t, i] * weights[i, i]
@@ -50,14 +52,15 @@ def backward(potentials: np.ndarray, weights: np.ndarray, scales: np.ndarray) ->
     beta, ahead = np.zeros((length + 1, tags)), np.empty(tags)
     for closing in range(outside, inside):
         beta[length, closing] = weights[closing, outside] / scales[length]
+    (between, shares, sums), masses = pad(weights[outside:inside, :end].T), np.empty(end)
     for t in range(length - 1, 0, -1):
         for tag in range(tags):
             ahead[tag] = beta[t + 1, tag] * potentials[t, tag] * (1.0 / scales[t])
-        for closing in range(outside, inside):
-            total = 0.0
-            for opening in range(end):
-                total += weights[closing, opening] * ahead[opening]
-            beta[t, closing] = total
+        for opening in range(end):
+            masses[opening] = ahead[opening]
+        multiply(masses, between, shares, sums)
+        for closing in range(end):
+            beta[t, outside + closing] = masses[closing]
         for b in range(outside):
             i, e = inside + b, end + b
             beta[t, b] = weights[b, i] * ahead[i] + weights[b, e] * ahead[e]
