@@ -67,7 +67,7 @@ class Bench:
             self.run("benchmarks.baseline", self.lang, self.train, self.dev, output, *options)
         return srsly.read_json(output / "training.json") | self._scores(name)
 
-    def trained(self, name: str, *options: object) -> dict[str, Any]:
+    def ours(self, name: str, *options: object) -> dict[str, Any]:
         data = self.train, "--dev", self.dev, "--lang", self.lang
         cost = self.run(COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
         steps = ((seconds, re.search(r"dev F1 +([\d.]+)", line)) for seconds, line in cost.lines)
@@ -78,10 +78,8 @@ class Bench:
             "curve": [{"seconds": at, "f": float(f[1]) / 100} for at, f in steps if f],
             "size": sum(path.stat().st_size for path in files),
             **self._scores(name),
+            **self._annotation(name),
         }
-
-    def ours(self, name: str, *options: object) -> dict[str, Any]:
-        return self.trained(name, *options) | self._annotation(name)
 
     def speed(self, name: str, models: list[str]) -> dict[str, Any]:
         output = self.folder / f"{name}.raw"

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from spacy_clinical_ner.cli.app import app
@@ -43,3 +44,12 @@ def test_examples_run_and_print_what_the_page_shows(
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_lists_every_option():
+    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    sections = {part.split("\n")[0]: part for part in page.split("\n## ")}
+    for name, command in get_command(app).commands.items():
+        text = sections[f"`{name}`"] + sections["Reading annotations"]
+        options = {word for parameter in command.params for word in parameter.opts}
+        assert [word for word in options if word[0] == "-" and f"`{word}" not in text] == []

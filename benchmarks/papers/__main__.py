@@ -5,18 +5,19 @@ python -m benchmarks.papers PRESET [--data DIR] [--workers N]
 Finished runs are kept under output/papers, so the command can be stopped and continued.
 """
 
-import json
+import multiprocessing
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..runs import Bench, cached
 from .report import write_report
 from .studies import SEEDS, STUDIES
+from .training import train_and_score
 
 OUTPUT = Path("output/papers")
 
@@ -33,21 +34,23 @@ def main(
     folder = Path(data.strip('"')) if data.strip('"') else None
     benches = {corpus: Bench.public(corpus, folder, OUTPUT) for corpus in study.budgets}
 
-    def run(corpus: str, variant: str, seed: int) -> dict[str, Any]:
-        overrides = study.budgets[corpus] | study.variants[variant]
-        options = [f"--{key}={json.dumps(value)}" for key, value in overrides.items()]
-        name = re.sub(r"\W+", "-", f"{variant} {seed}".lower())
-        bench = benches[corpus]
-        train = partial(bench.trained, name, "--preset", preset, "--seed", seed, *options)
-        return cached(bench.folder / f"{name}.json", train)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
 
-    keys = [(c, v, seed) for seed in SEEDS for c in study.budgets for v in study.variants]
-    with ThreadPoolExecutor(workers) as pool:
-        runs = dict(zip(keys, pool.map(run, *zip(*keys, strict=True)), strict=True))
-    results = {
-        corpus: {v: [runs[corpus, v, seed] for seed in SEEDS] for v in study.variants}
-        for corpus in study.budgets
-    }
+    def submit(corpus: str, variant: str, seed: int) -> Future:
+        overrides = study.budgets[corpus] | study.variants[variant] | {"system.seed": seed}
+        name = re.sub(r"\W+", "-", f"{variant} {seed}".lower())
+        run = partial(train_and_score, benches[corpus], preset, overrides)
+        return pool.submit(cached, benches[corpus].folder / f"{name}.json", run)
+
+    try:
+        keys = ((c, v, seed) for seed in SEEDS for c in benches for v in study.variants)
+        runs = {key: submit(*key) for key in keys}
+        results = {
+            c: {v: [runs[c, v, seed].result() for seed in SEEDS] for v in study.variants}
+            for c in benches
+        }
+    finally:
+        pool.shutdown(cancel_futures=True)
     write_report(study, results, Path("docs"))
 
 

@@ -11,7 +11,7 @@ Variants = dict[str, list[dict[str, Any]]]
 
 _MEASURES = {
     "f1": lambda run: 100 * run["ents_f"],
-    "early_f1": lambda run: 100 * run["curve"][1]["f"],
+    "early_f1": lambda run: 100 * run["dev_curve"][1],
     "seconds": lambda run: run["seconds"],
 }
 

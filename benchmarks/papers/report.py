@@ -65,7 +65,7 @@ def curves(results: Results) -> Figure:
         for below, color in colors.items():
             for above, style in styles.items():
                 runs = variants[below + above]
-                f1 = 100 * np.mean([[point["f"] for point in run["curve"]] for run in runs], axis=0)
+                f1 = 100 * np.mean([run["dev_curve"] for run in runs], axis=0)
                 at = np.linspace(0, epochs, len(f1) + 1)[1:]
                 axes.plot(at, f1, style, color=color, label=below + above, linewidth=1.3)
         # The first points lie so low that they would flatten the rest.
