@@ -3,7 +3,7 @@
     python -m benchmarks.bulk MODEL NOTES.jsonl
 
 Each figure is for a whole fresh process, so start-up and loading the model are included. Memory
-is the resident memory of that process and its workers, summed, and sampled ten times a second.
+is the resident memory of that process and its workers, summed, and sampled four times a second.
 """
 
 import json

@@ -15,7 +15,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THRE
 
 class Cost(NamedTuple):
     seconds: float
-    # Resident bytes of the process and its children, summed, and sampled ten times a second.
+    # Resident bytes of the process and its children, summed, and sampled four times a second.
     memory: int
     # Each line of output, with the seconds after the start at which it came.
     lines: list[tuple[float, str]]
@@ -37,7 +37,7 @@ def measure(*arguments: object) -> Cost:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        reader.join(0.1)
+        reader.join(0.25)
     if process.wait():
         raise subprocess.SubprocessError("".join(line for _, line in lines))
     return Cost(time.perf_counter() - started, peak, lines)

@@ -18,6 +18,7 @@ from spacy_clinical_ner.pipeline.calibration import fit_calibration, gather_evid
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels
 from spacy_clinical_ner.presets import preset_paths
 from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.training.vectors import vectors_pipeline
 
 QUICK = {"settings.width": 32, "training.max_steps": 40, "training.eval_frequency": 20}
 
@@ -129,6 +130,18 @@ def test_vectors_from_a_text_file_stay_inside_the_component(trained, spanish, tm
     nlp = spacy.load(tmp_path / "out" / "model-best")
     kept = nlp.get_pipe("clinical_ner").model.shims[0].module.embedder.vectors
     assert len(kept.keys) > 500 and kept.projection.any() and not nlp.vocab.vectors.size
+
+
+def test_vectors_from_a_pipeline_need_none_of_its_components(tmp_path):
+    source = spacy.blank("zh")
+    source.to_disk(tmp_path / "source")
+    with pytest.raises(InputError, match="no table of word vectors"):
+        vectors_pipeline(str(tmp_path / "source"), "zh", tmp_path)
+    source.vocab.set_vector("头痛", np.float32([1, 2]))
+    source.config["nlp"]["tokenizer"] = {"@tokenizers": "not.Installed.v1"}
+    source.to_disk(tmp_path / "source")
+    blank = spacy.load(vectors_pipeline(str(tmp_path / "source"), "zh", tmp_path))
+    assert blank.vocab["头痛"].vector.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
