@@ -16,7 +16,7 @@ test: $(VENV)/installed-dev
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(PY) -m pytest
+	$(PY) -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 $(VENV)/installed: setup.cfg
 	$(PYTHON) -m venv $(VENV)

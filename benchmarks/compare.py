@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
+from .cells import time_cells
 from .report import write_report
 from .runs import NAMES, Bench, cached
 
@@ -30,14 +31,13 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
         "accurate": ours("--preset", "accurate"),
         paper: ours("--preset", paper),
     }
-    if bench.lang == "zh":
-        runs["accurate+vectors"] = ours("--preset", "accurate", "--vectors", vectors)
     if corpus != "resume":
         runs["ner"] = bench.ner
         runs["ner-epoch"] = lambda name: bench.ner(name, "--epochs", 1)
         runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
         runs["speed"] = partial(bench.speed, models=["ner", "fast-0", "accurate", paper])
     if corpus == "yidu":
+        runs["cells"] = lambda _: time_cells()
         runs["40-labels"] = bench.many_labels
         runs["transformer"] = ours("--preset", "transformer")
         runs["transformer-speed"] = bench.transformer_speed

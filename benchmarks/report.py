@@ -22,6 +22,10 @@ def write_report(results: dict[str, Runs], docs: Path) -> None:
         "training": training(results),
         "resources": resources(results),
         "transformer": transformer(results),
+        "cells": markdown_table(
+            ["Cell", "Milliseconds"],
+            ([cell.upper(), f"{1000 * at:.1f}"] for cell, at in results["yidu"]["cells"].items()),
+        ),
     }
     fill(docs / "benchmarks.md", tables)
     chart(results).savefig(docs / "benchmarks.png", dpi=130)
@@ -62,7 +66,8 @@ def accuracy(results: dict[str, Runs]) -> str:
         "spaCy `ner`": f1("ner"),
         "`fast`, three seeds": lambda runs: f"{mean(seeds(runs)):.1f} ± {stdev(seeds(runs)):.1f}",
     }
-    for preset in ("accurate", *PAPERS):
+    rows["`accurate`"] = f1("accurate")
+    for preset in PAPERS:
         rows |= {f"`{preset}`": f1(preset), f"`{preset}` with vectors": f1(f"{preset}+vectors")}
     return table("Strict test F1", results, NAMES, rows)
 

@@ -6,7 +6,7 @@ from .errors import InputError
 
 _MODULES = {
     "parquet": ("pyarrow",),
-    "ray": ("ray", "pyarrow", "pandas"),
+    "ray": ("ray", "pyarrow", "pandas", "psutil"),
     "transformers": ("spacy_transformers",),
 }
 

@@ -45,8 +45,8 @@ def _on_each(better: str, worse: str) -> list[tuple[str, str]]:
 HIGHWAY_STUDY = Study(
     preset="idcnn-bilstm-highway",
     budgets={
-        "resume": {"settings.epochs": 15, **_ONE_PASS},
-        "yidu": {"settings.epochs": 8, **_ONE_PASS},
+        "resume": {"settings.epochs": 20, **_ONE_PASS},
+        "yidu": {"settings.epochs": 12, **_ONE_PASS},
     },
     variants={below + above: _BELOW[below] | _ABOVE[above] for below in _BELOW for above in _ABOVE},
     published={
@@ -88,7 +88,7 @@ _FULL, _NO_CNN, _WITH_CRF = "GRU + SRU", "GRU + SRU, embedding for CNN", "GRU + 
 
 ATTENTION_STUDY = Study(
     preset="parallel-attention",
-    budgets={"cantemist": {"settings.epochs": 5, "initialize.after_init.evaluations": 2}},
+    budgets={"cantemist": {"settings.epochs": 4, "initialize.after_init.evaluations": 2}},
     variants={
         **{
             cell.upper(): {"settings.first_cell": cell, "settings.second_cell": None}

@@ -8,7 +8,7 @@ import logging
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -54,9 +54,11 @@ def _connection(address: str, workers: int | None) -> Iterator[None]:
     if address == "local":
         # Despite its name this holds on Linux too. Ray then listens on the loopback address only.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    import psutil
     import ray
     from ray._private.node import Node
 
+    earlier = set(psutil.Process().children(recursive=True))
     local: dict[str, Any] = {"num_cpus": workers or usable_cores(), "include_dashboard": False}
     try:
         # Even with the dashboard and usage statistics off, Ray starts a server that asks cloud
@@ -70,7 +72,12 @@ def _connection(address: str, workers: int | None) -> Iterator[None]:
     except ray.exceptions.RayError as error:
         raise InputError(f"Ray stopped with {type(error).__name__}. See its logs.") from None
     finally:
+        started = set(psutil.Process().children(recursive=True)) - earlier
         ray.shutdown()
+        # On a busy machine, Ray's agents outlive it.
+        for process in started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def _plan(source: Source, skipped: int, task: Task, digest: str, workers: int | None) -> Any:

@@ -31,7 +31,7 @@ class Optimizer:
             for parameter in layer.parameters()
         }
         # torch needs a group, even for a module that is only a table.
-        members: dict[tuple[float, bool], list[nn.Parameter]] = defaultdict(list, {(1.0, True): []})
+        members: dict[tuple, list[nn.Parameter]] = defaultdict(list, {(1.0, True): []})
         for parameter in self.dense:
             # Biases, norms and transitions do not decay.
             members[shares.get(parameter, 1.0), parameter.ndim in (2, 4)].append(parameter)

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -30,6 +31,16 @@ def no_request_leaves(faulty, tmp_path):
     (tmp_path / "plugin/sitecustomize.py").write_text(STAY_ON_THIS_MACHINE, encoding="utf-8")
     yield
     assert not (tmp_path / "requests").exists()
+
+
+@pytest.fixture(autouse=True)
+def no_process_stays(tmp_path):
+    yield
+    processes = psutil.process_iter(["environ"])
+    marked = [
+        p for p in processes if (p.info["environ"] or {}).get("FAULTY_FOLDER") == str(tmp_path)
+    ]
+    assert psutil.wait_procs(set(marked) - {psutil.Process()}, timeout=10)[1] == []
 
 
 def test_parquet_equals_the_plain_run(annotate, annotate_apart, faulty, write_notes):

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -42,7 +43,9 @@ def browse(tmp_path):
         page = render_report(notes, summarize(notes, set()), model=name, gold=name, lang="zh")
         path = tmp_path / "report.html"
         path.write_text(page + DRIVER.replace("STEPS", steps), "utf-8")
-        flags = ["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        flags = ["--headless", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            flags.append("--no-sandbox")  # As root, Chromium does not start otherwise.
         command = [CHROMIUM, *flags, f"--user-data-dir={tmp_path}", "--dump-dom", path.as_uri()]
         dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
         return json.loads(html.unescape(re.search(r"<output>(.*)</output>", dom.decode())[1]))
