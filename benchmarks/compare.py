@@ -37,6 +37,7 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
         runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
         runs["speed"] = partial(bench.speed, models=["ner", "fast-0", "accurate", paper])
     if corpus == "yidu":
+        runs["accurate+vectors"] = ours("--preset", "accurate", "--vectors", vectors)
         runs["cells"] = lambda _: time_cells()
         runs["40-labels"] = bench.many_labels
         runs["transformer"] = ours("--preset", "transformer")

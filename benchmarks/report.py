@@ -66,8 +66,7 @@ def accuracy(results: dict[str, Runs]) -> str:
         "spaCy `ner`": f1("ner"),
         "`fast`, three seeds": lambda runs: f"{mean(seeds(runs)):.1f} ± {stdev(seeds(runs)):.1f}",
     }
-    rows["`accurate`"] = f1("accurate")
-    for preset in PAPERS:
+    for preset in ("accurate", *PAPERS):
         rows |= {f"`{preset}`": f1(preset), f"`{preset}` with vectors": f1(f"{preset}+vectors")}
     return table("Strict test F1", results, NAMES, rows)
 

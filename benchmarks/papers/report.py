@@ -19,14 +19,14 @@ def write_report(study: Study, results: Results, docs: Path) -> None:
         [claim.text, *(verdict(claim, variants) for variants in results.values())]
         for claim in study.claims
     )
-    tables = {
-        f"{study.preset} scores": scores(study, results),
-        f"{study.preset} claims": markdown_table(["Claim", *map(NAMES.get, results)], claims),
-    }
-    fill(docs / "papers.md", tables)
-    times(results).savefig(docs / f"{study.preset}-times.png", dpi=110)
+    parts = [scores(study, results), markdown_table(["Claim", *map(NAMES.get, results)], claims)]
+    charts = {"times": times(results)}
     if study is HIGHWAY_STUDY:
-        curves(results).savefig(docs / f"{study.preset}-curves.png", dpi=110)
+        charts["curves"] = curves(results)
+    for name, chart in charts.items():
+        chart.savefig(docs / f"{study.preset}-{name}.png", dpi=110)
+        parts.append(f"![Training {name}, as means of the seeds]({study.preset}-{name}.png)\n")
+    fill(docs / "papers.md", {study.preset: "\n".join(parts)})
 
 
 def scores(study: Study, results: Results) -> str:
