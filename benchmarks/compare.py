@@ -40,8 +40,6 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
         runs["accurate+vectors"] = ours("--preset", "accurate", "--vectors", vectors)
         runs["cells"] = lambda _: time_cells()
         runs["40-labels"] = bench.many_labels
-        runs["transformer"] = ours("--preset", "transformer")
-        runs["transformer-speed"] = bench.transformer_speed
     return runs
 
 

@@ -21,7 +21,6 @@ def write_report(results: dict[str, Runs], docs: Path) -> None:
         "annotation": annotation(results),
         "training": training(results),
         "resources": resources(results),
-        "transformer": transformer(results),
         "cells": markdown_table(
             ["Cell", "Milliseconds"],
             ([cell.upper(), f"{1000 * at:.1f}"] for cell, at in results["yidu"]["cells"].items()),
@@ -140,19 +139,6 @@ def resources(results: dict[str, Runs]) -> str:
             f"{100 * runs[name]['nested']['r']:.0f}%" if runs[name]["nested"]["gold"] else ""
         )
     return table("", results, NAMES, rows)
-
-
-def transformer(results: dict[str, Runs]) -> str:
-    def speed(model: str) -> Callable[[Runs], str]:
-        return lambda runs: f"{runs['transformer-speed'][model]['pipe']:,.0f}"
-
-    rows = {
-        "Strict test F1": lambda runs: f"{100 * runs['transformer']['ents_f']:.1f}",
-        "Training, minutes": lambda runs: f"{runs['transformer']['seconds'] / 60:.0f}",
-        "`nlp.pipe`, characters a second": speed("transformer"),
-        "The same for spaCy's `ner` on this encoder": speed("ner"),
-    }
-    return table("`transformer`", results, ["yidu"], rows)
 
 
 def chart(results: dict[str, Runs]) -> Figure:

@@ -109,11 +109,6 @@ class Bench:
         other.ours("fast", "--settings.epochs", 8)
         return other.speed("speed", ["ner", "fast"])
 
-    def transformer_speed(self, name: str) -> dict[str, Any]:
-        output = self.folder / f"{name}.raw"
-        self.run("benchmarks.transformer", self.model("transformer"), self.test, output)
-        return srsly.read_json(output)
-
     def _scores(self, name: str) -> dict[str, Any]:
         output = self.folder / name / "scores.json"
         self.run(COMMAND, "evaluate", self.model(name), self.test, "--json", output)

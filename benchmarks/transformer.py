@@ -1,6 +1,6 @@
 """Annotation speed of the ``transformer`` preset beside spaCy's ``ner`` on the same encoder.
 
-python -m benchmarks.transformer MODEL NOTES.jsonl OUT.json
+python -m benchmarks.transformer MODEL NOTES.jsonl
 
 spaCy's pipeline is its default one for a transformer. The encoder takes nearly all of the time, so
 its ``ner`` is left untrained.
@@ -23,7 +23,7 @@ from .speed import piped, seconds
 NOTES = 48
 
 
-def main(model: Path, notes: Path, output: Path, gpu_id: int = -1) -> None:
+def main(model: Path, notes: Path, gpu_id: int = -1) -> None:
     torch.set_num_threads(1)
     if gpu_id >= 0:
         spacy.require_gpu(gpu_id)
@@ -33,12 +33,10 @@ def main(model: Path, notes: Path, output: Path, gpu_id: int = -1) -> None:
     theirs.get_pipe("ner").add_label("ENTITY")
     theirs.initialize()
     texts = [note["text"] for note in srsly.read_jsonl(notes)][:NOTES]
-    results = {}
     for name, nlp in (("ner", theirs), ("transformer", spacy.load(model))):
         nlp(texts[-1])
         spent = seconds(partial(piped, nlp, texts, 16))
-        results[name] = {"pipe": sum(map(len, texts)) / spent}
-    srsly.write_json(output, results)
+        print(f"{name}: {sum(map(len, texts)) / spent:,.0f} characters a second")
 
 
 if __name__ == "__main__":
