@@ -33,7 +33,6 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
     }
     if corpus != "resume":
         runs["ner"] = bench.ner
-        runs["ner-epoch"] = lambda name: bench.ner(name, "--epochs", 1)
         runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
         runs["speed"] = partial(bench.speed, models=["ner", "fast-0", "accurate", paper])
     if corpus == "yidu":

@@ -48,13 +48,12 @@ def table(
     return markdown_table([title, *map(NAMES.get, corpora)], cells)
 
 
+def fast_runs(runs: Runs) -> list[Runs]:
+    return [runs[f"fast-{seed}"] for seed in range(3)]
+
+
 def seeds(runs: Runs) -> list[float]:
-    return [100 * runs[f"fast-{seed}"]["ents_f"] for seed in range(3)]
-
-
-def quickest(runs: Runs) -> Runs:
-    """The ``fast`` training that the machine's other work disturbed least."""
-    return min((runs[f"fast-{seed}"] for seed in range(3)), key=lambda run: run["seconds"])
+    return [100 * run["ents_f"] for run in fast_runs(runs)]
 
 
 def accuracy(results: dict[str, Runs]) -> str:
@@ -93,25 +92,28 @@ def annotation(results: dict[str, Runs]) -> str:
 def training(results: dict[str, Runs]) -> str:
     def epochs(name: str) -> Callable[[Runs], str]:
         def cell(runs: Runs) -> str:
-            seconds = (quickest(runs) if name == "fast" else runs[name])["seconds"]
-            if "ner-epoch" not in runs:
+            timed = fast_runs(runs) if name == "fast" else [runs[name]]
+            seconds = mean(run["seconds"] for run in timed)
+            if "ner" not in runs:
                 return f"{seconds:.0f} s"
-            return f"{seconds:.0f} s ({seconds / runs['ner-epoch']['epoch_seconds']:.1f})"
+            return f"{seconds:.0f} s ({seconds / runs['ner']['epoch_seconds']:.1f})"
 
         return cell
 
     def to_best(runs: Runs) -> tuple[float, float, float]:
         best = max(runs["ner"]["curve"], key=lambda point: point["f"])
-        pace = runs["ner-epoch"]["epoch_seconds"] / runs["ner"]["epoch_seconds"]
-        reached = (point["seconds"] for point in quickest(runs)["curve"] if point["f"] >= best["f"])
-        return 100 * best["f"], best["cpu_seconds"] * pace, min(reached)
+        reached = (
+            min(point["seconds"] for point in run["curve"] if point["f"] >= best["f"])
+            for run in fast_runs(runs)
+        )
+        return 100 * best["f"], best["cpu_seconds"], mean(reached)
 
     def ours_to_best(runs: Runs) -> str:
         _, theirs, ours = to_best(runs)
         return f"{ours:.0f} s (1/{theirs / ours:.0f})"
 
     rows = {
-        "spaCy `ner`, one epoch": lambda runs: f"{runs['ner-epoch']['epoch_seconds']:.0f} s",
+        "spaCy `ner`, one epoch": lambda runs: f"{runs['ner']['epoch_seconds']:.0f} s",
         "`fast` (in epochs of `ner`)": epochs("fast"),
         **{f"`{preset}`": epochs(preset) for preset in ("accurate", *PAPERS)},
         "spaCy `ner`, to its best dev F1": lambda runs: "{1:.0f} s ({0:.1f})".format(
