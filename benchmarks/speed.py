@@ -48,29 +48,25 @@ def sentences(texts: list[str]) -> list[str]:
 
 
 def main(warmup: Path, notes: Path, output: Path, models: list[str], gpu_id: int = -1) -> None:
-    """Each round times notes that the pipeline has not met, so no cache holds their words."""
+    """Each case loads the pipelines afresh and times every note once, so none has been met."""
     torch.set_num_threads(1)
     if gpu_id >= 0:
         spacy.require_gpu(gpu_id)
     old, new = ([note["text"] for note in srsly.read_jsonl(path)] for path in (warmup, notes))
-    pipelines = {name: spacy.load(path) for name, path in (model.split("=") for model in models)}
-    for nlp in pipelines.values():
-        piped(nlp, old[:100], 16)
-    share = len(new) // (3 * ROUNDS)
-    parts = iter(new[start : start + share] for start in range(0, len(new), share))
+    paths = dict(model.split("=") for model in models)
     cases = {
         "pipe": (piped, lambda texts: texts),
         "one note": (one_by_one, lambda texts: texts),
         "sentences": (piped, sentences),
     }
-    results: dict[str, dict[str, float]] = {name: {} for name in pipelines}
+    results: dict[str, dict[str, float]] = {name: {} for name in paths}
     for case, (run, cut) in cases.items():
-        trial = cut(old[:40])
-        sizes = {
-            name: best_batch_size(nlp, trial) if run is piped else None
-            for name, nlp in pipelines.items()
-        }
-        rounds = [cut(next(parts)) for _ in range(ROUNDS)]
+        pipelines = {name: spacy.load(path) for name, path in paths.items()}
+        sizes = {}
+        for name, nlp in pipelines.items():
+            run(nlp, cut(old[:100]), 16)
+            sizes[name] = best_batch_size(nlp, cut(old[:40])) if run is piped else None
+        rounds = [cut(new[turn::ROUNDS]) for turn in range(ROUNDS)]
         spent = dict.fromkeys(pipelines, 0.0)
         for texts in rounds:
             for name, nlp in pipelines.items():
