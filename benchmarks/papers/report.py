@@ -68,9 +68,8 @@ def curves(results: Results) -> Figure:
                 f1 = 100 * np.mean([run["dev_curve"] for run in runs], axis=0)
                 at = np.linspace(0, epochs, len(f1) + 1)[1:]
                 axes.plot(at, f1, style, color=color, label=below + above, linewidth=1.3)
-        # The first points lie so low that they would flatten the rest.
-        top = axes.dataLim.ymax
-        axes.set(title=NAMES[corpus], xlabel="Epochs", ylabel="Dev F1", ylim=(top - 10, top + 0.5))
+        axes.set(title=NAMES[corpus], xlabel="Epochs", ylabel="Dev F1")
+        axes.set_xticks(range(0, epochs + 1, 4))
         tidy(axes)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
