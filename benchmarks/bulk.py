@@ -15,7 +15,7 @@ from typing import Annotated
 import typer
 
 from spacy_clinical_ner.bulk.source import Source
-from spacy_clinical_ner.records import Record
+from spacy_clinical_ner.core.records import Record
 
 from .process import measure
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import typer
 
-from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.architectures.presets import preset_paths
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.pipeline.loading import use_device
-from spacy_clinical_ner.presets import preset_paths
 
 from .runs import Bench
 

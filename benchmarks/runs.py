@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import srsly
 
+from spacy_clinical_ner.core.files import atomic_output
+from spacy_clinical_ner.core.records import Entity
 from spacy_clinical_ner.corpus import jsonl
 from spacy_clinical_ner.corpus.public import find_corpus, load_public
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import judged
-from spacy_clinical_ner.files import atomic_output
-from spacy_clinical_ner.records import Entity
 
 from .process import Cost, measure
 
@@ -101,7 +101,7 @@ class Bench:
         for note in notes:
             note.entities = [
                 Entity(start, end, f"L{ord(note.text[end - 1]) % 40}")
-                for start, end, *_ in note.entities
+                for start, end in (entity.offsets for entity in note.entities)
             ]
         with atomic_output(other.train) as staged:
             jsonl.write(notes, staged)
@@ -122,7 +122,8 @@ class Bench:
         outcomes = []
         for gold, line in zip(read_notes(self.test), srsly.read_jsonl(output), strict=True):
             found = [
-                Entity(*(entity[key] for key in Entity._fields)) for entity in line["entities"]
+                Entity(*(entity[key] for key in ("start", "end", "label", "score")))
+                for entity in line["entities"]
             ]
             outcomes += [(entity.score, right) for entity, right in judged(gold, found)]
         return {"annotation_memory": cost.memory, "ece": calibration_error(*np.array(outcomes).T)}

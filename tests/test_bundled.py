@@ -3,12 +3,12 @@ import spacy
 from spacy import displacy
 from spacy.training import Example
 
-from spacy_clinical_ner.colors import LABEL_COLORS
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.public import load_public
-from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.pipeline.colors import LABEL_COLORS
 from spacy_clinical_ner.pipeline.loading import find_entities
-from spacy_clinical_ner.pipeline.storage import BUNDLED
+from spacy_clinical_ner.recognition.storage import BUNDLED
 
 CASES = [
     ("es", "La biopsia confirma un carcinoma ductal infiltrante.", "carcinoma ductal infiltrante"),

@@ -7,11 +7,11 @@ import spacy
 import torch
 from spacy.training.initialize import init_nlp
 
+from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
-from spacy_clinical_ner.presets import load_preset, preset_paths
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.training.run import configure, run_training
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.papers.claims import verdict
 from benchmarks.papers.studies import STUDIES, Claim
-from spacy_clinical_ner.presets import load_preset
+from spacy_clinical_ner.architectures.presets import load_preset
 
 
 def runs(*scores):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.features import hash_features, parse_features
-from spacy_clinical_ner.pipeline.targets import align
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.learning.targets import align
+from spacy_clinical_ner.text.features import hash_features, parse_features
+from spacy_clinical_ner.text.tokens import tokenize
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_clinical_ner.Tokenizer.v1"}}}
 PIPELINES = {lang: spacy.blank(lang, config=CONFIG) for lang in ("zh", "es")}

@@ -14,7 +14,7 @@ from thinc.api import Model, Shim
 from thinc.util import get_torch_default_device
 
 from ..layers.dropout import Dropout
-from ..layers.optimizer import Optimizer
+from ..learning.optimizer import Optimizer
 from .weights import dump_weights, load_weights, round_table
 
 

@@ -9,10 +9,10 @@ from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
 from thinc.util import get_torch_default_device
 
-from ..corpus.docs import token_offsets
-from ..errors import InputError
-from ..tokenizer import ClinicalTokenizer
-from ..tokens import Tokens
+from ..core.errors import InputError
+from ..formats.docs import token_offsets
+from ..text.tokens import Tokens
+from ..text.words import split_words
 
 
 def listeners(tok2vec: Model) -> list[Model]:
@@ -20,7 +20,7 @@ def listeners(tok2vec: Model) -> list[Model]:
 
 
 def own_docs(docs: Sequence[Doc], by_character: bool) -> list[Doc]:
-    return [ClinicalTokenizer(doc.vocab, by_character=by_character)(doc.text) for doc in docs]
+    return [Doc(doc.vocab, *split_words(doc.text, by_character=by_character)) for doc in docs]
 
 
 class ContextVectors:

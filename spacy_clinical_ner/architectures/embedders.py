@@ -5,10 +5,10 @@ from functools import partial
 from spacy.util import registry
 from thinc.api import Model
 
-from ..features import parse_features
 from ..layers.char_cnn import CharCNN
 from ..layers.embedder import Concatenate
 from ..layers.hash_embed import HashEmbed
+from ..text.features import parse_features
 from .bridge import shim_of
 from .standalone import EmbedderModel, embedder_model
 

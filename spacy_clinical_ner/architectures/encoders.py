@@ -5,7 +5,7 @@ from typing import Literal
 
 from spacy.util import registry
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..layers.attention import SelfAttention
 from ..layers.convolution import IDCNN, MultiWidthCNN, ResidualCNN
 from ..layers.encoder import BuildEncoder, Chain, Encoder

@@ -17,11 +17,11 @@ from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats2d
 from thinc.util import get_torch_default_device
 
-from ..corpus.docs import token_offsets
+from ..formats.docs import token_offsets
 from ..layers.embedder import BuildEmbedder, fit_embedders
 from ..layers.encoder import BuildEncoder
 from ..layers.windows import Layout
-from ..tokens import Tokens, tokenize
+from ..text.tokens import Tokens, tokenize
 from .bridge import TorchShim, shim_of
 
 EmbedderModel = Model[list[Doc], list[Floats2d]]

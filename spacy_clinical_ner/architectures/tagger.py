@@ -11,12 +11,12 @@ from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 
+from ..core.errors import InputError
 from ..crf.decoding import decode
-from ..errors import InputError
 from ..layers.embedder import Context
 from ..layers.network import Network
 from ..layers.windows import Window, cut_windows
-from ..tokens import Tokens
+from ..text.tokens import Tokens
 from .bridge import TorchShim, shim_of
 from .context import ContextVectors
 from .standalone import DEFAULT_WINDOW

@@ -5,8 +5,8 @@ from typing import Any
 
 from spacy.util import registry
 
-from ..errors import InputError
-from ..extras import require_extra
+from ..core.errors import InputError
+from ..core.extras import require_extra
 from ..layers.transformer import Transformer
 from .standalone import EmbedderModel, embedder_model
 

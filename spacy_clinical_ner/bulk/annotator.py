@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from .layout import Layout
 from .notes import BadRow
 from .source import Batch, batch_digest

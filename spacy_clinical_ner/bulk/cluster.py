@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from ..errors import InputError
-from ..extras import require_extra
-from ..records import Record
+from ..core.errors import InputError
+from ..core.extras import require_extra
+from ..core.records import Record
 from .annotator import Annotator, Result, Task
 from .notes import BadRow
 from .source import Batch, Source

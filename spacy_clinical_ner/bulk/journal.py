@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .annotator import Result
 from .notes import BadRow
 from .source import Batch, batch_digest

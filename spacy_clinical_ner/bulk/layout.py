@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..core.errors import InputError
+from ..core.extras import require_extra
+from ..core.files import atomic_output
+from ..core.records import Record
 from ..corpus.jsonl import record_to_json
-from ..errors import InputError
-from ..extras import require_extra
-from ..files import atomic_output
-from ..records import Record
 
 _ENTITY_COLUMNS = {
     "start": "int32",
@@ -104,7 +104,8 @@ class Layout:
             value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
             for value in (note.id, *note.meta.values())
         ]
-        for start, end, label, score in note.entities:
+        for entity in note.entities:
+            (start, end, label), score = entity.key, entity.score
             text = [note.text[start:end]] if self.with_text else []
             yield [*shared, start, end, label, *text, score]
         if not note.entities:

@@ -6,8 +6,8 @@ from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from .annotator import Result, Task
 from .cluster import ray_cluster
 from .journal import Journal, already_exists, beside, sole_writer

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.records import MAX_NOTE_LENGTH, Record
 from ..corpus.rows import BOM
-from ..errors import InputError
-from ..records import MAX_NOTE_LENGTH, Record
 from . import readers
 from .notes import BadRow, Columns, to_notes
 

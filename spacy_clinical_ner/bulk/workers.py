@@ -12,7 +12,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .annotator import Annotator, Result, Task
 from .source import Batch
 

@@ -14,8 +14,8 @@ from ..bulk.layout import Layout
 from ..bulk.notes import Columns, fault
 from ..bulk.run import annotate_file
 from ..bulk.source import FORMATS, Source
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from .options import GpuId
 
 # 1 is an error and 2 a mistake in the command line.
@@ -112,7 +112,8 @@ def _show_entities(model: str, text: str, gpu_id: int) -> None:
     table = Table("Start", "End", "Label", "Text", "Score", box=None)
     for column in table.columns:
         column.overflow = "fold"
-    for start, end, label, score in entities:
+    for entity in entities:
+        (start, end, label), score = entity.key, entity.score
         cells = (start, end, label, text[start:end], "" if score is None else f"{score:.2f}")
         table.add_row(*(Text(str(cell)) for cell in cells))
     Console().print(table if entities else "No entities found.")

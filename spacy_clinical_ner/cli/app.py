@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from . import annotate, check, convert, evaluate, fetch, train
 
 app = typer.Typer(

@@ -9,9 +9,9 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from ..core.records import Record
 from ..corpus.drafts import name_places
 from ..corpus.reading import ReadOptions, read_notes
-from ..records import Record
 from .options import Annotator, EmptyNotes, Encoding, Format, Lang, OffsetUnit
 from .tables import score_table
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..core.errors import InputError
 from ..corpus.reading import ReadOptions, read_notes
 from ..corpus.writing import output_format, write_notes
-from ..errors import InputError
 from .options import Annotator, EmptyNotes, Encoding, Format, OffsetUnit
 
 

@@ -11,13 +11,13 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+from ..core.errors import InputError
+from ..core.files import atomic_output
+from ..core.records import fingerprint
 from ..corpus.reading import ReadOptions, read_notes
-from ..errors import InputError
 from ..evaluation.metrics import EXPOSURES, caveats, figure, summarize
 from ..evaluation.outcomes import ERRORS, compare
 from ..evaluation.report import render_report
-from ..files import atomic_output
-from ..records import fingerprint
 from .options import Annotator, EmptyNotes, Encoding, Format, GpuId, OffsetUnit
 from .tables import percent, score_table
 

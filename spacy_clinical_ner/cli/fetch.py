@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from ..core.errors import InputError
+from ..core.files import atomic_output
 from ..corpus import jsonl
 from ..corpus.public import CORPORA, find_corpus, load_public
-from ..errors import InputError
-from ..files import atomic_output
 
 # Made-up notes for the workflow's last step.
 _EXAMPLES = {

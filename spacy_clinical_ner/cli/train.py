@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
-from ..records import Record, fingerprint
+from ..core.errors import InputError
+from ..core.records import Record, fingerprint
 from .options import Annotator, EmptyNotes, Encoding, Format, GpuId, Lang, OffsetUnit
 from .tables import print_scores
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..records import MAX_NESTING, Entity, Record, Unusable, nesting_layers
-from ..tokens import Tokens, splits_characters, tokenize
+from ..core.records import MAX_NESTING, Entity, Record, Unusable, nesting_layers
+from ..text.tokens import Tokens, splits_characters, tokenize
 
 OFF_TOKENS = "starts or ends inside a token"
 TOO_DEEP = f"nested more than {MAX_NESTING} deep"
@@ -55,7 +55,7 @@ def account(records: Sequence[Record], lang: str) -> Accounting:
         result.labels.update(entity.label for entity in record.entities)
         result.labels.update(entity.label for entity in record.unusable)
         lost = list(record.unusable)
-        offsets = np.array([entity[:2] for entity in record.entities], np.int64).reshape(-1, 2)
+        offsets = np.array([entity.offsets for entity in record.entities], np.int64).reshape(-1, 2)
         covered = (part.tolist() for part in tokens.cover(*offsets.T))
         # Entities that differ only in edge whitespace are one target.
         targets = defaultdict(list)
@@ -68,7 +68,7 @@ def account(records: Sequence[Record], lang: str) -> Accounting:
         result.nested += sum(len(targets[target]) for layer in inner for target in layer)
         for depth, layer in enumerate(nesting_layers(targets, innermost_first=True), 1):
             result.depth = max(result.depth, depth)
-            for start, end, label, _ in (entity for target in layer for entity in targets[target]):
+            for start, end, label in (entity.key for target in layer for entity in targets[target]):
                 if depth > MAX_NESTING:
                     lost.append(Unusable(start, end, label, TOO_DEEP))
                 elif record.text[start].isspace() or record.text[end - 1].isspace():

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from .drafts import Draft, Mention
 from .rows import BOM, decode
 
@@ -92,7 +92,8 @@ def write(records: Sequence[Record], folder: Path) -> None:
 
 
 def _lines(record: Record) -> Iterator[str]:
-    for number, (start, end, label, _) in enumerate(record.entities, 1):
+    for number, entity in enumerate(record.entities, 1):
+        start, end, label = entity.key
         fragments = list(_WITHIN_A_LINE.finditer(record.text, start, end))
         offsets = ";".join(f"{fragment.start()} {fragment.end()}" for fragment in fragments)
         quote = " ".join(fragment[0] for fragment in fragments)

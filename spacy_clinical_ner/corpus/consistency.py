@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..records import Record, fingerprint
-from ..tokens import Tokens
+from ..core.records import Record, fingerprint
+from ..text.tokens import Tokens
 from .accounting import with_tokens
 
 # One character, or a string labelled once, turns up unlabelled by chance too often.
@@ -41,7 +41,7 @@ def inconsistent_strings(
     """
     uses: dict[str, dict[str | None, list[str]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
-        for start, end, label, _ in record.entities:
+        for start, end, label in (entity.key for entity in record.entities):
             uses[record.text[start:end].strip().lower()][label].append(record.source)
     lengths = defaultdict(set)
     sought = {string for string, places in uses.items() if _total(places) >= _FEWEST}
@@ -64,8 +64,8 @@ def _unlabelled(record: Record, tokens: Tokens, lengths: dict[str, set[int]]) ->
     """Runs of whole tokens, judged to be no entity, with a listed beginning and length."""
     text = record.text
     taken = bytearray(len(text))
-    spans = [entity[:2] for entity in record.entities] + [entity[:2] for entity in record.unusable]
-    for start, end in spans + record.unknown:
+    spans = [entity.offsets for entity in record.entities]
+    for start, end in spans + record.doubtful:
         stretch = slice(max(start, 0), max(end, 0))
         taken[stretch] = b"\x01" * len(taken[stretch])
     ends = set(tokens.ends.tolist())

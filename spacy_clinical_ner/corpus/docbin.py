@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..errors import InputError
-from ..records import Record
-from ..tokenizer import ClinicalTokenizer
-from ..tokens import splits_characters
-from .docs import SPANS_KEY, add_gold, read_gold
+from ..core.errors import InputError
+from ..core.records import Record
+from ..formats.docs import SPANS_KEY, add_gold, read_gold
+from ..text.tokens import splits_characters
+from ..text.words import split_words
 from .drafts import Draft, Mention
 
 _SPANCAT_KEY = "sc"
@@ -28,7 +28,7 @@ def read(path: Path) -> Iterator[Draft]:
             yield Draft.unannotated(source)
             continue
         record = read_gold(doc, key)
-        mentions = [Mention(start, end, label) for start, end, label, _ in record.entities]
+        mentions = [Mention(*entity.key) for entity in record.entities]
         record.entities, record.source = [], source
         if record.id == "":
             record.id = f"{path.stem}-{number}"
@@ -36,6 +36,9 @@ def read(path: Path) -> Iterator[Draft]:
 
 
 def write(records: Iterable[Record], path: Path, lang: str) -> None:
-    tokenizer = ClinicalTokenizer(Vocab(), by_character=splits_characters(lang))
-    docs = (add_gold(tokenizer(record.text), record) for record in records)
+    vocab, by_character = Vocab(), splits_characters(lang)
+    docs = (
+        add_gold(Doc(vocab, *split_words(record.text, by_character=by_character)), record)
+        for record in records
+    )
     DocBin(["ENT_IOB", "ENT_TYPE"], docs=docs).to_disk(path)

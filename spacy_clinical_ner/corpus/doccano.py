@@ -10,8 +10,8 @@ from typing import Any
 
 import regex
 
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from .drafts import Draft, report
 from .rows import Row, decode, json_rows, meta_fields, write_rows
 

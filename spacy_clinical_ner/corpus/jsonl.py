@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..records import Record, Unusable
+from ..core.records import Record, Unusable
 from .drafts import Draft
 from .rows import Row, meta_fields, write_rows
 
@@ -40,7 +40,8 @@ def _stretch(row: Row, stretch: Any, length: int) -> tuple[int, int]:
 def record_to_json(record: Record) -> dict[str, Any]:
     """The record's line. Entities with a score also get their ``text`` and ``score``."""
     entities = []
-    for start, end, label, score in record.entities:
+    for found in record.entities:
+        (start, end, label), score = found.key, found.score
         entity: dict[str, Any] = {"start": start, "end": end, "label": label}
         if score is not None:
             entity.update(text=record.text[start:end], score=score)

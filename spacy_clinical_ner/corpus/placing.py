@@ -4,8 +4,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from ..errors import InputError
-from ..records import MAX_NOTE_LENGTH, Entity, Record, Unusable
+from ..core.errors import InputError
+from ..core.records import MAX_NOTE_LENGTH, Entity, Record, Unusable
 from .drafts import Draft, Mention, name_places, report
 from .offsets import Convention, agrees, proven_convention
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 
-from ..errors import InputError
-from ..files import atomic_output
-from ..records import Record
+from ..core.errors import InputError
+from ..core.files import atomic_output
+from ..core.records import Record
 from .reading import ReadOptions, read_notes
 
 _RAW = "https://raw.githubusercontent.com"

@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from . import brat, cmedqaner, cmeee, conll, doccano, jsonl, label_studio, prodigy, yidu
 from .drafts import Draft, report
 from .offsets import UNITS, Convention

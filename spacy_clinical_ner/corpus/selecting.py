@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
-from ..errors import InputError
-from ..records import Record
+from ..core.errors import InputError
+from ..core.records import Record
 from .drafts import Draft, name_places, report
 
 

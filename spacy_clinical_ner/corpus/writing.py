@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import atomic_output
-from ..records import Record
+from ..core.errors import InputError
+from ..core.files import atomic_output
+from ..core.records import Record
 from . import brat, doccano, jsonl
 from .drafts import report
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import kernel
+from ..core.jit import kernel
 from .kernels import backward, forward, shift_rows, viterbi
 from .scheme import tag_offsets
 

@@ -6,7 +6,7 @@ exponentials of emissions and transitions. Each step is rescaled rather than kep
 
 import numpy as np
 
-from ..jit import kernel
+from ..core.jit import kernel
 from .product import multiply, pad
 from .scheme import tag_offsets
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..jit import kernel
+from ..core.jit import kernel
 from .kernels import add_expectations, shift_rows
 from .scheme import UNKNOWN
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import inlined, kernel
+from ..core.jit import inlined, kernel
 
 # Whole SIMD registers across and eight rows at a time, in float32, so no loop has a remainder.
 _COLUMNS, _ROWS = 32, 8

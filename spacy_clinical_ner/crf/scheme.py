@@ -8,7 +8,7 @@ an O stood on either side of it.
 
 import numpy as np
 
-from ..jit import kernel
+from ..core.jit import kernel
 
 UNKNOWN = -1
 

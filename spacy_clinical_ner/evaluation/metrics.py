@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..records import nesting_layers
+from ..core.records import nesting_layers
 from .outcomes import ERRORS, ComparedNote
 from .strict import precision_recall_f, strict_scores
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..records import Entity, Record
+from ..core.records import Entity, Record
 from .strict import judged
 
 ERRORS = {
@@ -34,11 +34,11 @@ class ComparedNote(NamedTuple):
 
 def compare(record: Record, predicted: Sequence[Entity], exposure: str = "unseen") -> ComparedNote:
     """Pair exact matches first, then overlaps of one label, then others, the closest first."""
-    wanted = {Entity(*entity[:3]) for entity in record.entities}
+    wanted = {Entity(*entity.key) for entity in record.entities}
     outcomes, wrong = [], set()
     for entity, is_right in judged(record, predicted):
         if is_right:
-            gold = Entity(*entity[:3])
+            gold = Entity(*entity.key)
             wanted.discard(gold)
             outcomes.append(Outcome("correct", gold, entity))
         else:
@@ -59,7 +59,7 @@ def _overlapping(gold: set[Entity], predicted: set[Entity]) -> Iterator[tuple[En
     """Every pair that shares a character, in one sweep: a long note has too many to try all."""
     sides = [(entity, True) for entity in gold] + [(entity, False) for entity in predicted]
     still_open: list[tuple[Entity, bool]] = []
-    for entity, is_gold in sorted(sides, key=lambda side: side[0][:3]):
+    for entity, is_gold in sorted(sides, key=lambda side: side[0].key):
         still_open = [side for side in still_open if side[0].end > entity.start]
         for other, other_is_gold in still_open:
             if is_gold != other_is_gold:

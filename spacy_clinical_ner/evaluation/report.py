@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..core.records import Entity
 from .metrics import EXPOSURES, caveats, figure
 from .outcomes import ERRORS, ComparedNote
 from .strict import precision_recall_f
@@ -70,4 +71,9 @@ def threshold_curve(notes: Sequence[ComparedNote]) -> list[dict[str, float]]:
 def _row(note: ComparedNote) -> dict[str, Any]:
     # As a string, since JavaScript would round a long numeric id.
     name, text = str(note.record.id), note.record.text
-    return {"id": name, "text": text, "exposure": note.exposure, "outcomes": note.outcomes}
+    outcomes = [(o.kind, _fields(o.gold), _fields(o.predicted), o.unusable) for o in note.outcomes]
+    return {"id": name, "text": text, "exposure": note.exposure, "outcomes": outcomes}
+
+
+def _fields(entity: Entity | None) -> tuple[int, int, str, float | None] | None:
+    return None if entity is None else (*entity.key, entity.score)

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..records import Entity, Record
+from ..core.records import Entity, Record
 
 
 def judged(gold: Record, predicted: Sequence[Entity]) -> list[tuple[Entity, bool]]:
     """Each prediction and whether it is right, except wrong ones where nobody judged the text."""
-    answers = {entity[:3] for entity in gold.entities}
+    answers = {entity.key for entity in gold.entities}
     return [
-        (entity, entity[:3] in answers)
+        (entity, entity.key in answers)
         for entity in predicted
-        if entity[:3] in answers
+        if entity.key in answers
         or not any(start < entity.end and entity.start < end for start, end in gold.unknown)
     ]
 
@@ -32,7 +32,7 @@ def strict_scores(notes: Iterable[tuple[Record, Sequence[Entity]]]) -> dict[str,
     found: Counter[str] = Counter()
     wanted: Counter[str] = Counter()
     for gold, predicted in notes:
-        wanted.update(label for _, _, label in {entity[:3] for entity in gold.entities})
+        wanted.update(label for _, _, label in {entity.key for entity in gold.entities})
         wanted.update(entity.label for entity in gold.unusable)
         for entity, is_right in judged(gold, predicted):
             found[entity.label] += 1

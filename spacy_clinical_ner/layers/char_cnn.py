@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..features import hash_tokens
-from ..jit import kernel
-from ..tokens import ACCENT, Tokens
+from ..core.jit import kernel
+from ..text.features import hash_tokens
+from ..text.tokens import ACCENT, Tokens
 from .convolution import Conv
 from .embedder import Embedder
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..tokens import Tokens
+from ..text.tokens import Tokens
 
 
 class Embedder(nn.Module):

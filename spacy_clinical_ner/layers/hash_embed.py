@@ -8,9 +8,9 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ..features import BUCKETS, hash_features, parse_features
-from ..jit import kernel
-from ..tokens import Tokens
+from ..core.jit import kernel
+from ..text.features import BUCKETS, hash_features, parse_features
+from ..text.tokens import Tokens
 from .embedder import Embedder
 from .vectors import Vectors
 

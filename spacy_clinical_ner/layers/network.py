@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..tokens import Tokens
+from ..text.tokens import Tokens
 from .dropout import Dropout
 from .embedder import BuildEmbedder
 from .encoder import BuildEncoder

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..jit import kernel
+from ..core.jit import kernel
 from .convolution import Conv
 
 

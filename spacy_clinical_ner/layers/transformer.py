@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..tokens import Tokens
+from ..text.tokens import Tokens
+from ..text.wordpieces import split_wordpieces
 from .dropout import Dropout
 from .embedder import Embedder
 from .precision import mixed_precision
 from .windows import Window, cut_windows
-from .wordpieces import split_wordpieces
 
 LONGEST_WINDOW = 254
 

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ..features import hash_spans
-from ..tokens import Tokens, tokenize
+from ..text.features import hash_spans
+from ..text.tokens import Tokens, tokenize
 from .embedder import Embedder
 
 MAX_VECTORS = 200_000

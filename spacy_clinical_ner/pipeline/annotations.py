@@ -6,8 +6,8 @@ import numpy as np
 from spacy.attrs import ENT_IOB
 from spacy.tokens import Doc, Span, SpanGroup
 
-from ..corpus.docs import covering_spans
-from ..records import Entity
+from ..core.records import Entity
+from ..formats.docs import covering_spans
 
 _INSIDE, _BEGIN = 1, 3
 

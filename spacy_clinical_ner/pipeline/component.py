@@ -19,16 +19,23 @@ from thinc.api import Model, Optimizer
 
 from ..architectures.bridge import shim_of
 from ..architectures.context import listeners, own_docs
-from ..corpus.docs import read_gold
-from ..errors import InputError
-from ..files import atomic_output
-from ..presets import DEFAULT_PRESET, load_preset
-from ..records import Entity
-from ..tokens import splits_characters
+from ..architectures.presets import DEFAULT_PRESET, load_preset
+from ..core.errors import InputError
+from ..core.files import atomic_output
+from ..core.records import Entity
+from ..formats.docs import read_gold
+from ..recognition.recognizer import Recognizer, build_model
+from ..recognition.storage import (
+    BUNDLED_LANGUAGES,
+    STATE,
+    State,
+    find_component,
+    read_files,
+    read_state,
+)
+from ..text.batching import bounded_batches
+from ..text.tokens import splits_characters
 from .annotations import write_entities
-from .batching import bounded_batches
-from .recognizer import Recognizer, build_model
-from .storage import BUNDLED_LANGUAGES, STATE, State, find_component, read_files, read_state
 
 _LOADING = threading.Lock()
 

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Span
 from thinc.api import Model
 
-from ..corpus.docs import SPANS_KEY
+from ..formats.docs import SPANS_KEY
 from .annotations import confidence
 
 # Another package's attribute of this name is left alone. The scores are in the span group too.

@@ -7,13 +7,13 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
-from ..errors import InputError
-from ..records import MAX_NOTE_LENGTH, Entity
-from ..tokenizer import ClinicalTokenizer
+from ..core.errors import InputError
+from ..core.records import MAX_NOTE_LENGTH, Entity
+from ..recognition.storage import BUNDLED_LANGUAGES
+from ..text.batching import bounded_batches
 from .annotations import in_text_order, read_entities
-from .batching import bounded_batches
 from .component import ClinicalNER
-from .storage import BUNDLED_LANGUAGES
+from .tokenizer import ClinicalTokenizer
 
 
 def use_device(gpu_id: int) -> None:

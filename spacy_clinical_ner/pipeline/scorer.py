@@ -6,8 +6,8 @@ from typing import Any
 from spacy.training import Example
 from spacy.util import registry
 
-from ..corpus.docs import SPANS_KEY, read_gold
 from ..evaluation.strict import strict_scores
+from ..formats.docs import SPANS_KEY, read_gold
 from .annotations import read_entities
 
 

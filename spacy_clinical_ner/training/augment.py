@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..records import Entity, Record
+from ..core.records import Entity, Record
 
 
 class MentionReplacer:
@@ -16,7 +16,7 @@ class MentionReplacer:
         for record in records if rate else ():
             for group, whole in _groups(record):
                 if whole:
-                    start, end, label, _ = group[0]
+                    start, end, label = group[0].key
                     self.mentions[label].append((record.text[start:end], _shift(group, -start)))
 
     def __call__(self, record: Record, rng: random.Random) -> Record:
@@ -24,7 +24,7 @@ class MentionReplacer:
             return record
         text, entities, position = "", [], 0
         for group, whole in _groups(record):
-            start, end, label, _ = group[0]
+            start, end, label = group[0].key
             if whole and self.mentions[label] and rng.random() < self.rate:
                 mention, inner = rng.choice(self.mentions[label])
                 text += record.text[position:start]

@@ -8,9 +8,9 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..corpus.docs import read_gold
+from ..core.records import Record
+from ..formats.docs import read_gold
 from ..pipeline.loading import components
-from ..records import Record
 from .readers import Corpus, configured_corpora
 
 

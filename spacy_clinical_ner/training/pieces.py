@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..records import Entity, Record
-from ..tokens import MARK, NEWLINE, tokenize
+from ..core.records import Entity, Record
+from ..text.tokens import MARK, NEWLINE, tokenize
 
 
 class Cutter:
@@ -18,7 +18,7 @@ class Cutter:
         tokens = tokenize([record.text], by_character=by_character)
         self.length = len(tokens)
         allowed = np.ones(self.length + 1, bool)
-        spans = np.array([entity[:2] for entity in record.entities], np.int64).reshape(-1, 2)
+        spans = np.array([entity.offsets for entity in record.entities], np.int64).reshape(-1, 2)
         for first, last, _ in zip(*tokens.cover(*spans.T), strict=True):
             allowed[first + 1 : last] = False
         pause = (tokens.kinds[tokens.ends - 1] == MARK) | (tokens.kinds[tokens.ends] == NEWLINE)

@@ -10,11 +10,11 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry, resolve_dot_names
 
-from ..corpus.docs import add_gold
+from ..core.errors import InputError
+from ..core.records import Record
 from ..corpus.reading import ReadOptions, read_notes
-from ..errors import InputError
-from ..records import Record
-from ..tokens import splits_characters
+from ..formats.docs import add_gold
+from ..text.tokens import splits_characters
 from .augment import MentionReplacer
 from .pieces import Cutter
 from .split import hold_out

@@ -15,12 +15,12 @@ from spacy.training.loop import DIR_MODEL_BEST, train
 from spacy.util import get_lang_class
 from thinc.api import Config
 
-from ..errors import InputError
-from ..files import atomic_output
+from ..architectures.presets import DEFAULT_PRESET, load_preset
+from ..core.errors import InputError
+from ..core.files import atomic_output
 from ..pipeline.loading import use_device
-from ..pipeline.storage import find_component, read_files, read_state
-from ..presets import DEFAULT_PRESET, load_preset
-from ..tokens import splits_characters
+from ..recognition.storage import find_component, read_files, read_state
+from ..text.tokens import splits_characters
 from .vectors import vectors_pipeline
 
 # Networks without a transformer are small: beyond this, threads mostly wait for each other.

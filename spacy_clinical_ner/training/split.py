@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
-from ..errors import InputError
-from ..records import Record, fingerprint
+from ..core.errors import InputError
+from ..core.records import Record, fingerprint
 
 DEV_SHARE = 0.1
 FEWEST_DEV_NOTES, MOST_DEV_NOTES = 5, 1000

@@ -6,7 +6,7 @@ import spacy
 from spacy.language import Language
 from spacy.training.initialize import convert_vectors, ensure_shape
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..layers.vectors import MAX_VECTORS
 
 

@@ -10,9 +10,9 @@ from spacy.util import load_model_from_config, registry
 from thinc.api import Adam, fix_random_seed
 
 from spacy_clinical_ner.architectures.bridge import shim_of
-from spacy_clinical_ner.errors import InputError
-from spacy_clinical_ner.presets import load_preset, preset_paths
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.text.tokens import tokenize
 
 TEXT = "Sin fiebre. Presenta carcinoma ductal de mama, sin metástasis. "
 ENTITIES = [(21, 37, "TUMOUR"), (51, 61, "TUMOUR")]

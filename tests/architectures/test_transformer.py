@@ -8,15 +8,15 @@ import torch
 from spacy.training.initialize import init_nlp
 from typer.testing import CliRunner
 
-from spacy_clinical_ner import extras
+from spacy_clinical_ner.architectures.presets import load_preset
 from spacy_clinical_ner.cli.app import app
+from spacy_clinical_ner.core import extras
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.evaluation.strict import strict_scores
-from spacy_clinical_ner.layers.wordpieces import split_wordpieces
 from spacy_clinical_ner.pipeline.loading import find_entities
-from spacy_clinical_ner.presets import load_preset
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.text.tokens import tokenize
+from spacy_clinical_ner.text.wordpieces import split_wordpieces
 from spacy_clinical_ner.training.readers import configured_corpora
 
 
@@ -54,7 +54,7 @@ def test_it_trains_reloads_offline_and_leaves_nothing_on_the_doc(trained, sample
     found = list(find_entities(trained, [note.text for note in notes]))
     assert strict_scores(zip(notes, found, strict=True))["ents_f"] > 0.4
     alone = [next(find_entities(trained, [note.text])) for note in notes]
-    assert [[e[:3] for e in note] for note in alone] == [[e[:3] for e in note] for note in found]
+    assert [[e.key for e in note] for note in alone] == [[e.key for e in note] for note in found]
     assert not trained(notes[0].text).user_data
 
 

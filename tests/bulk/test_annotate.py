@@ -5,9 +5,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from spacy_clinical_ner import extras
+from spacy_clinical_ner.core import extras
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
 
 TABLE = "n,note,patient\n1,无胃癌，=1+1,@p\n-2,好,q\n"
@@ -61,7 +62,7 @@ def test_a_trained_model_gives_what_the_pipeline_gives(annotate, model_path, rea
     expected = list(find_entities(load_pipeline(str(model_path)), texts))
     assert any(expected)
     assert expected == [
-        [(e["start"], e["end"], e["label"], e["score"]) for e in line["entities"]]
+        [Entity(e["start"], e["end"], e["label"], e["score"]) for e in line["entities"]]
         for line in read_output()
     ]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.core.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 

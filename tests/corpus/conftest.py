@@ -29,6 +29,9 @@ def read(save):
 def quotes():
     """Each note's entities as (text, label)."""
     return lambda records: [
-        [(record.text[start:end], label) for start, end, label, _ in record.entities]
+        [
+            (record.text[start:end], label)
+            for start, end, label in (entity.key for entity in record.entities)
+        ]
         for record in records
     ]

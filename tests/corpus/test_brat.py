@@ -1,7 +1,7 @@
 import pytest
 
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
-from spacy_clinical_ner.errors import InputError
 
 TEXT = "Dolor\ntorácico y abdominal.\nTos\u2028seca."
 

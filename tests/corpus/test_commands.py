@@ -4,8 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_clinical_ner.cli.app import app
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.errors import InputError
 
 NOTE = {"text": "tos y fiebre", "entities": [[0, 3, "SYM"]]}
 

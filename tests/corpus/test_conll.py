@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.core.errors import InputError
 
 
 def columns(tokens, tags, separator=" "):

@@ -1,7 +1,7 @@
 import pytest
 
-from spacy_clinical_ner.errors import InputError
-from spacy_clinical_ner.records import Entity, Unusable
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity, Unusable
 
 WORDS = ["fiebre", "tos", "disnea"]
 TEXT = "Hoy 😷\nfiebre alta,\ntos seca 😷 y\ndisnea."

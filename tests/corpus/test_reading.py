@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import MAX_NOTE_LENGTH, Entity
 from spacy_clinical_ner.corpus.reading import FORMATS, ReadOptions, read_notes
-from spacy_clinical_ner.errors import InputError
-from spacy_clinical_ner.records import MAX_NOTE_LENGTH, Entity
 
 TEXT = "确诊胃癌。"
 SPAN = {"start": 2, "end": 4, "label": "DIS"}
@@ -142,7 +142,7 @@ def test_damaged_files_are_read_soundly_or_refused(data):
             path.write_bytes(content.encode())
             with suppress(InputError):
                 for record in read_notes(path, ReadOptions(name)):
-                    for start, end, label, _ in record.entities:
+                    for start, end, label in (entity.key for entity in record.entities):
                         assert label and 0 <= start < end <= len(record.text)
 
 

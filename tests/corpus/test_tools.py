@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
-from spacy_clinical_ner.errors import InputError
 
 TEXT = "tos y fiebre"
 COUGH, FEVER = [0, 3, "SYM"], [6, 12, "SYM"]

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity, Record, Unusable
 from spacy_clinical_ner.corpus.jsonl import record_to_json
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
 from spacy_clinical_ner.corpus.writing import write_notes
-from spacy_clinical_ner.errors import InputError
-from spacy_clinical_ner.records import Entity, Record, Unusable
 
 
 @st.composite
@@ -50,7 +50,7 @@ def test_doccano_keeps_text_entities_and_meta(record):
 @given(notes())
 def test_brat_keeps_text_and_entities_but_for_line_breaks_at_their_edges(record):
     expected = set()
-    for start, end, label, _ in record.entities:
+    for start, end, label in (entity.key for entity in record.entities):
         quote = record.text[start:end]
         start = end - len(quote.lstrip("\r\n\u2028"))
         expected.add(Entity(start, start + len(quote.strip("\r\n\u2028")), label))

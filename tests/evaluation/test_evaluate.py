@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_clinical_ner.cli.app import app
-from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.core.errors import InputError
 
 
 def evaluate(*arguments):

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spacy_clinical_ner.core.records import Entity, Record, Unusable
 from spacy_clinical_ner.evaluation.metrics import caveats, summarize
 from spacy_clinical_ner.evaluation.outcomes import compare
 from spacy_clinical_ner.evaluation.report import confusion, threshold_curve
-from spacy_clinical_ner.records import Entity, Record, Unusable
 
 
 def note(gold, predicted, exposure="unseen", **fields):
@@ -88,7 +88,7 @@ spans = st.builds(
 def test_each_entity_has_one_outcome_and_no_overlap_is_left_unpaired(gold, predicted):
     compared = note(gold, predicted)
     outcomes = compared.outcomes
-    assert sorted(o.gold[:3] for o in outcomes if o.gold) == sorted(set(gold))
+    assert sorted(o.gold.key for o in outcomes if o.gold) == sorted(set(gold))
     assert sorted(o.predicted[:3] for o in outcomes if o.predicted) == sorted(predicted)
     for missed in (o.gold for o in outcomes if o.kind == "missed"):
         for spurious in (o.predicted for o in outcomes if o.kind == "spurious"):

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 
 from spacy_clinical_ner.cli.app import app
 from spacy_clinical_ner.cli.fetch import fill_in
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.public import CORPORA, checksum, load_public
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.corpus.writing import write_notes
-from spacy_clinical_ner.errors import InputError
 
 DOWNLOADS = Path("assets", "downloads", "toy")
 

@@ -9,10 +9,10 @@ import subprocess
 
 import pytest
 
+from spacy_clinical_ner.core.records import Entity, Record, Unusable
 from spacy_clinical_ner.evaluation.metrics import summarize
 from spacy_clinical_ner.evaluation.outcomes import compare
 from spacy_clinical_ner.evaluation.report import render_report
-from spacy_clinical_ner.records import Entity, Record, Unusable
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed.")

@@ -13,7 +13,7 @@ from spacy_clinical_ner.layers.recurrent import Bidirectional
 from spacy_clinical_ner.layers.sru import SRU
 from spacy_clinical_ner.layers.vectors import Vectors
 from spacy_clinical_ner.layers.windows import Layout
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.text.tokens import tokenize
 
 
 @pytest.fixture(autouse=True)

@@ -8,14 +8,14 @@ from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
 from spacy_clinical_ner.architectures import tagger
-from spacy_clinical_ner.corpus.docs import add_gold
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity, Record, Unusable
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.crf.scheme import UNKNOWN
-from spacy_clinical_ner.errors import InputError
+from spacy_clinical_ner.formats.docs import add_gold
+from spacy_clinical_ner.learning.targets import gold_tags
 from spacy_clinical_ner.pipeline.loading import find_entities
-from spacy_clinical_ner.pipeline.targets import gold_tags
-from spacy_clinical_ner.records import Entity, Record, Unusable
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.text.tokens import tokenize
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def texts(sample):
 
 
 def spans_of(nlp, texts):
-    return [[entity[:3] for entity in found] for found in find_entities(nlp, texts)]
+    return [[entity.key for entity in found] for found in find_entities(nlp, texts)]
 
 
 def trained_on(record, steps=60):
@@ -69,7 +69,7 @@ def test_nested_entities_need_no_option_and_flat_data_no_extra_layer():
     ]
     doc = trained_on(Record("", text, nested))(text)
     assert {(s.start_char, s.end_char, s.label_) for s in doc.spans["clinical_ner"]} == {
-        entity[:3] for entity in nested
+        entity.key for entity in nested
     }
     assert [span.text for span in doc.ents] == ["carcinoma ductal infiltrante", "mama"]
     scores = [span._.confidence for span in doc.spans["clinical_ner"]]

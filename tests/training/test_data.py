@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clinical_ner.errors import InputError
-from spacy_clinical_ner.records import Entity, Record
+from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity, Record
 from spacy_clinical_ner.training.augment import MentionReplacer
 from spacy_clinical_ner.training.pieces import Cutter
 from spacy_clinical_ner.training.split import hold_out

@@ -10,14 +10,14 @@ import spacy
 from spacy.cli.train import train as spacy_train
 from typer.testing import CliRunner
 
+from spacy_clinical_ner.architectures.presets import preset_paths
 from spacy_clinical_ner.cli.app import app
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.errors import InputError
 from spacy_clinical_ner.evaluation.strict import strict_scores
-from spacy_clinical_ner.pipeline.calibration import fit_calibration, gather_evidence
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels
-from spacy_clinical_ner.presets import preset_paths
-from spacy_clinical_ner.tokens import tokenize
+from spacy_clinical_ner.recognition.calibration import fit_calibration, gather_evidence
+from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.training.vectors import vectors_pipeline
 
 QUICK = {"settings.width": 32, "training.max_steps": 40, "training.eval_frequency": 20}

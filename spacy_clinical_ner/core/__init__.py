@@ -1,0 +1,1 @@
+"""What every other part shares: records, errors, atomic files, extras and compilation."""

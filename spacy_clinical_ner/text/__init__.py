@@ -1,0 +1,1 @@
+"""Text in, arrays out: tokens, features, windows, alignment and batches."""

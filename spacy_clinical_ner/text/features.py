@@ -1,0 +1,131 @@
+"""Hashed features of tokens. Saved models depend on these hashes: never change one."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.jit import kernel
+from .tokens import ACCENT, NEWLINE, Tokens
+
+BUCKETS = 2**20
+_TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE, _BRACKETS = range(6)
+_MAX_INFIXES = 24
+_LONGEST_BRACKETS = 40  # In tokens. A bracket that stays open for longer was never closed.
+
+
+def parse_features(names: Sequence[str]) -> np.ndarray:
+    """Rows of ``(kind, a, b)`` for names such as these:
+
+    ``token``; ``tokens[-1,0]``, the token with the one before it; ``prefix3``; ``suffix2``;
+    ``infixes4``, every run of four characters; ``shape``, with the whitespace around the token;
+    ``brackets``, whether a round bracket is open.
+    """
+    plain = {"token": _TOKENS, "shape": _SHAPE, "brackets": _BRACKETS}
+    sized = {"prefix": _PREFIX, "suffix": _SUFFIX, "infixes": _INFIXES}
+    rows = []
+    for name in names:
+        if name in plain:
+            rows.append((plain[name], 0, 0))
+        elif match := re.fullmatch(r"tokens\[(-?\d),(-?\d)\]", name):
+            rows.append((_TOKENS, int(match[1]), int(match[2])))
+        elif match := re.fullmatch(r"(prefix|suffix|infixes)([1-9])", name):
+            rows.append((sized[match[1]], int(match[2]), 0))
+        else:
+            raise InputError(
+                f"Unknown feature {name!r}. Use token, tokens[A,B], prefixN, suffixN, infixesN, "
+                "shape or brackets."
+            )
+    return np.array(rows, np.int64).reshape(-1, 3)
+
+
+def hash_features(tokens: Tokens, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All the tokens' buckets, and ``offsets``: token ``i`` has ``offsets[i]:offsets[i + 1]``."""
+    arrays = tokens.chars, tokens.kinds, tokens.starts, tokens.ends
+    return _hash_features(*arrays, tokens.bounds, hash_tokens(tokens), features)
+
+
+def hash_tokens(tokens: Tokens) -> np.ndarray:
+    """A 64-bit hash of each token, blind to case and accents."""
+    return hash_spans(tokens.chars, tokens.kinds, tokens.starts, tokens.ends)
+
+
+@kernel
+def hash_spans(
+    chars: np.ndarray, kinds: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    hashes = np.zeros(len(starts), np.int64)
+    for i in range(len(starts)):
+        for position in range(starts[i], ends[i]):
+            if kinds[position] != ACCENT:
+                hashes[i] = _mix(hashes[i], chars[position])
+    return hashes
+
+
+@kernel
+def _mix(state: Any, value: Any) -> Any:
+    # Signed by force: Numba would otherwise shift some argument types without their sign.
+    mixed = (np.int64(state) ^ np.int64(value)) * 0x2545F4914F6CDD1D + 1
+    return mixed ^ (mixed >> 29)
+
+
+@kernel
+def _hash_shape(kinds: np.ndarray, start: int, end: int, length: int) -> int:
+    before = kinds[start - 1] if start else NEWLINE
+    shape = min(before, NEWLINE + 1) * 4 + min(kinds[end], NEWLINE + 1)
+    last = kinds[end - 2] if kinds[end - 1] == ACCENT and end - start > 1 else kinds[end - 1]
+    return ((shape * 16 + kinds[start]) * 16 + last) * 16 + min(length, 5)
+
+
+@kernel
+def _hash_features(
+    chars: np.ndarray,
+    kinds: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    bounds: np.ndarray,
+    token_hashes: np.ndarray,
+    features: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    most = len(starts) * len(features) + (features[:, 0] == _INFIXES).sum() * (ends - starts).sum()
+    hashes, offsets = np.empty(most, np.int64), np.zeros(len(starts) + 1, np.int64)
+    letters, count = np.empty((ends - starts).max() if len(starts) else 0, np.int64), 0
+    for note in range(len(bounds) - 1):
+        bracketed_until = -1
+        for t in range(bounds[note], bounds[note + 1]):
+            # An accent typed as a character of its own is left out, as it is from "á".
+            length = 0
+            for position in range(starts[t], ends[t]):
+                letters[length] = chars[position]
+                length += kinds[position] != ACCENT
+            for feature in range(len(features)):
+                kind, a, b = features[feature, 0], features[feature, 1], features[feature, 2]
+                salt = _mix(_mix(kind, a), b)
+                if kind == _TOKENS:
+                    for other in range(t + a, t + b + 1):
+                        inside = bounds[note] <= other < bounds[note + 1]
+                        salt = _mix(salt, token_hashes[other] if inside else 0)
+                    hashes[count] = salt
+                    count += 1
+                elif kind == _SHAPE:
+                    hashes[count] = _mix(salt, _hash_shape(kinds, starts[t], ends[t], length))
+                    count += 1
+                elif kind == _BRACKETS:
+                    if t <= bracketed_until:
+                        hashes[count] = _mix(salt, 1)
+                        count += 1
+                    if letters[0] == 40 or letters[0] == 41:
+                        bracketed_until = t + _LONGEST_BRACKETS if letters[0] == 40 else -1
+                elif length > a:
+                    first = length - a if kind == _SUFFIX else 0
+                    last = min(length - a, _MAX_INFIXES) if kind == _INFIXES else first
+                    for position in range(first, last + 1):
+                        state = salt
+                        for letter in range(position, position + a):
+                            state = _mix(state, letters[letter])
+                        hashes[count] = state
+                        count += 1
+            offsets[t + 1] = count
+    return (hashes[:count] >> 32) & (BUCKETS - 1), offsets
