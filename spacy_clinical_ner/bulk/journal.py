@@ -14,8 +14,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from ..core.errors import InputError
 from .annotator import Result
 from .notes import BadRow
@@ -108,20 +106,3 @@ def beside(output: Path, suffix: str) -> Path:
 
 def already_exists(path: Path) -> InputError:
     return InputError(f"{path} exists already. Choose another output, or pass --overwrite.")
-
-
-@contextmanager
-def sole_writer(output: Path) -> Iterator[None]:
-    """Keep out a second run. The system releases the lock when a run is killed."""
-    output.parent.mkdir(parents=True, exist_ok=True)
-    path = beside(output, "lock")
-    try:
-        lock = FileLock(path).acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another run is writing {output}.") from None
-    try:
-        with lock:
-            yield
-    finally:
-        with suppress(OSError):
-            path.unlink()

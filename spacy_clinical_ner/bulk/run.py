@@ -7,10 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.files import sole_writer
 from ..core.records import Record
 from .annotator import Result, Task
 from .cluster import ray_cluster
-from .journal import Journal, already_exists, beside, sole_writer
+from .journal import Journal, already_exists, beside
 from .source import Source
 from .workers import Engine, process_pool, this_process, usable_cores
 
@@ -46,7 +47,7 @@ def annotate_file(
     batches = chain(head, batches)
     engine = _choose_engine(source, task, workers, ray_address, len(head))
 
-    with sole_writer(output), engine as (model_digest, annotate):
+    with sole_writer(output, lock=beside(output, "lock")), engine as (model_digest, annotate):
         if not resumable:
             with task.layout.table_writer(output) as write:
                 for result in annotate(batches, 0):

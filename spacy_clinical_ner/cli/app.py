@@ -1,5 +1,6 @@
 """The command line's entry: its subcommands, and how errors reach the user."""
 
+import signal
 import sys
 
 import typer
@@ -28,6 +29,8 @@ app.command()(fetch.fetch)
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # A scheduler stops a job with SIGTERM. That must clean up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="clinical-ner")
     except (InputError, OSError) as error:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spacy_clinical_ner.bulk.journal import sole_writer
 from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.files import sole_writer
 
 COMMAND = "notes.jsonl -o out.jsonl"
 OUTPUT, PARTIAL, JOURNAL = (Path(f"out.jsonl{end}") for end in ("", ".partial", ".journal"))

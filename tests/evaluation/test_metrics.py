@@ -89,7 +89,7 @@ def test_each_entity_has_one_outcome_and_no_overlap_is_left_unpaired(gold, predi
     compared = note(gold, predicted)
     outcomes = compared.outcomes
     assert sorted(o.gold.key for o in outcomes if o.gold) == sorted(set(gold))
-    assert sorted(o.predicted[:3] for o in outcomes if o.predicted) == sorted(predicted)
+    assert sorted(o.predicted.key for o in outcomes if o.predicted) == sorted(predicted)
     for missed in (o.gold for o in outcomes if o.kind == "missed"):
         for spurious in (o.predicted for o in outcomes if o.kind == "spurious"):
             assert missed.end <= spurious.start or spurious.end <= missed.start

@@ -53,7 +53,7 @@ def test_our_layers_under_spacys_ner_give_the_same_vectors():
     tok2vec = nlp.get_pipe("ner").model.get_ref("tok2vec")
     expected = json.loads((FOLDER / "under-ner-vectors.json").read_bytes())
     for number, column in zip((4, 7), expected, strict=True):
-        [vectors] = tok2vec.predict([nlp.make_doc(TEXTS["zh"][number])])
+        vectors = tok2vec.predict([nlp.make_doc(TEXTS["zh"][number])])
         assert vectors[:, 0].tolist() == pytest.approx(column, abs=1e-3)
 
 

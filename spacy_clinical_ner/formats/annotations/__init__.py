@@ -1,0 +1,1 @@
+"""Annotated notes: one module for each format."""

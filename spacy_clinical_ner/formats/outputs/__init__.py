@@ -1,0 +1,1 @@
+"""What a bulk run writes: one module for each format."""
