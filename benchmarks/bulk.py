@@ -14,8 +14,8 @@ from typing import Annotated
 
 import typer
 
-from spacy_clinical_ner.bulk.source import Source
 from spacy_clinical_ner.core.records import Record
+from spacy_clinical_ner.formats.notes.source import Source
 
 from .process import measure
 

@@ -11,10 +11,10 @@ import srsly
 
 from spacy_clinical_ner.core.files import atomic_output
 from spacy_clinical_ner.core.records import Entity
-from spacy_clinical_ner.corpus import jsonl
 from spacy_clinical_ner.corpus.public import find_corpus, load_public
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import judged
+from spacy_clinical_ner.formats.annotations import jsonl
 
 from .process import Cost, measure
 

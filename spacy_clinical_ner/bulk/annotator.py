@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..core.errors import InputError
 from ..core.records import Record
-from .layout import Layout
-from .notes import BadRow
-from .source import Batch, batch_digest
+from ..formats.notes.columns import BadRow
+from ..formats.notes.source import Batch, batch_digest
+from ..formats.outputs.writing import Layout
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from unittest.mock import patch
 from ..core.errors import InputError
 from ..core.extras import require_extra
 from ..core.records import Record
+from ..formats.notes.columns import BadRow
+from ..formats.notes.source import Batch, Source
 from .annotator import Annotator, Result, Task
-from .notes import BadRow
-from .source import Batch, Source
 from .workers import Engine, usable_cores
 
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..core.errors import InputError
+from ..formats.notes.columns import BadRow
+from ..formats.notes.source import Batch, batch_digest
 from .annotator import Result
-from .notes import BadRow
-from .source import Batch, batch_digest
 
 
 class Journal:

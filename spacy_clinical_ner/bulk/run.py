@@ -9,10 +9,10 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.files import sole_writer
 from ..core.records import Record
+from ..formats.notes.source import Source
 from .annotator import Result, Task
 from .cluster import ray_cluster
 from .journal import Journal, already_exists, beside
-from .source import Source
 from .workers import Engine, process_pool, this_process, usable_cores
 
 # A worker is started only if there is about as much work for it as loading the model is.

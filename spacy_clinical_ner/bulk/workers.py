@@ -13,8 +13,8 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
+from ..formats.notes.source import Batch
 from .annotator import Annotator, Result, Task
-from .source import Batch
 
 
 class Engine(NamedTuple):

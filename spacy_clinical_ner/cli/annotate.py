@@ -10,12 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from ..bulk.annotator import Result, Task
-from ..bulk.layout import Layout
-from ..bulk.notes import Columns, fault
 from ..bulk.run import annotate_file
-from ..bulk.source import FORMATS, Source
 from ..core.errors import InputError
 from ..core.records import Record
+from ..formats.notes.columns import Columns, fault
+from ..formats.notes.source import FORMATS, Source
+from ..formats.outputs.writing import Layout
 from .options import GpuId
 
 # 1 is an error and 2 a mistake in the command line.

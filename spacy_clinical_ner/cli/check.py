@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from ..core.records import Record
-from ..corpus.drafts import name_places
 from ..corpus.reading import ReadOptions, read_notes
+from ..formats.annotations.drafts import name_places
 from .options import Annotator, EmptyNotes, Encoding, Format, Lang, OffsetUnit
 from .tables import score_table
 

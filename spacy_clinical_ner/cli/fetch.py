@@ -8,8 +8,8 @@ import typer
 
 from ..core.errors import InputError
 from ..core.files import atomic_output
-from ..corpus import jsonl
 from ..corpus.public import CORPORA, find_corpus, load_public
+from ..formats.annotations import jsonl
 
 # Made-up notes for the workflow's last step.
 _EXAMPLES = {

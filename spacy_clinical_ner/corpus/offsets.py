@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import regex
 
-from .drafts import Draft, Mention
-from .rows import BOM
+from ..formats.annotations.drafts import Draft, Mention
+from ..formats.annotations.objects import BOM
 
 # What does not count as its length in code points, and what it counts as.
 UNITS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..core.errors import InputError
 from ..core.records import MAX_NOTE_LENGTH, Entity, Record, Unusable
-from .drafts import Draft, Mention, name_places, report
+from ..formats.annotations.drafts import Draft, Mention, name_places, report
 from .offsets import Convention, agrees, proven_convention
 
 IMPOSSIBLE = "impossible offsets"

@@ -11,11 +11,21 @@ from typing import Literal
 
 from ..core.errors import InputError
 from ..core.records import Record
-from . import brat, cmedqaner, cmeee, conll, doccano, jsonl, label_studio, prodigy, yidu
-from .drafts import Draft, report
+from ..formats.annotations import (
+    brat,
+    cmedqaner,
+    cmeee,
+    conll,
+    doccano,
+    jsonl,
+    label_studio,
+    prodigy,
+    yidu,
+)
+from ..formats.annotations.drafts import Draft, report
+from ..formats.annotations.objects import BOM, Row, decode, json_rows
 from .offsets import UNITS, Convention
 from .placing import place_entities
-from .rows import BOM, Row, decode, json_rows
 from .selecting import choose_copies, settle_empty_notes
 
 _JSON_FORMATS = {
@@ -155,6 +165,6 @@ def _recognise(rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
 
 
 def _read_docbins(files: list[Path]) -> list[Draft]:
-    from . import docbin
+    from ..formats.annotations import docbin
 
     return [draft for file in files for draft in docbin.read(file)]

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from ..core.errors import InputError
 from ..core.records import Record
-from .drafts import Draft, name_places, report
+from ..formats.annotations.drafts import Draft, name_places, report
 
 
 def choose_copies(drafts: list[Draft], annotator: str | None) -> list[Record]:

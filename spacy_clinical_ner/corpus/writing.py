@@ -6,8 +6,8 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.files import atomic_output
 from ..core.records import Record
-from . import brat, doccano, jsonl
-from .drafts import report
+from ..formats.annotations import brat, doccano, jsonl
+from ..formats.annotations.drafts import report
 
 _BY_SUFFIX = {".jsonl": "jsonl", ".spacy": "spacy", "": "brat"}
 
@@ -36,7 +36,7 @@ def write_notes(
     name = output_format(path, name, lang)
     with atomic_output(path.resolve()) as staged:
         if name == "spacy":
-            from . import docbin
+            from ..formats.annotations import docbin
 
             docbin.write(records, staged, lang or "")
         else:

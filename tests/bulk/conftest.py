@@ -63,7 +63,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("spacy_clinical_ner.bulk.source.BATCH_ROWS", 4)
+    monkeypatch.setattr("spacy_clinical_ner.formats.notes.source.BATCH_ROWS", 4)
 
 
 @pytest.fixture

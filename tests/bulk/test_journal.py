@@ -90,5 +90,8 @@ def test_an_edited_result_is_left_alone(annotate, stopped):
 
 def test_a_second_run_is_kept_out(annotate, write_notes):
     write_notes(1)
-    with sole_writer(OUTPUT), pytest.raises(InputError, match="Another run"):
+    with (
+        sole_writer(OUTPUT, lock=Path("out.jsonl.lock")),
+        pytest.raises(InputError, match="Another run"),
+    ):
         annotate(COMMAND)

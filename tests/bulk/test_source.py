@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clinical_ner.bulk import readers
-from spacy_clinical_ner.bulk.notes import BadRow, Columns, to_notes
-from spacy_clinical_ner.bulk.source import Source
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.records import MAX_NOTE_LENGTH, Record
+from spacy_clinical_ner.formats.notes import tables as readers
+from spacy_clinical_ner.formats.notes.columns import BadRow, Columns, to_notes
+from spacy_clinical_ner.formats.notes.source import Source
 
 NOTES = [Record("007", "胃癌, 术后"), Record("b", 'dos\r\n"líneas"')]
 CSV = 'id,text\n007,"胃癌, 术后"\nb,"dos\r\n""líneas"""\n'

@@ -9,9 +9,9 @@ from spacy.tokens import DocBin
 
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.records import Entity, Record, Unusable
-from spacy_clinical_ner.corpus.jsonl import record_to_json
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
 from spacy_clinical_ner.corpus.writing import write_notes
+from spacy_clinical_ner.formats.annotations.jsonl import record_to_json
 
 
 @st.composite

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..core.records import Record, Unusable
+from ...core.records import Record, Unusable
 from .drafts import Draft
-from .rows import Row, meta_fields, write_rows
+from .objects import Row, meta_fields, write_rows
 
 _FIELDS = ("text", "entities", "unusable", "unknown")
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..core.records import Record
+from ...core.records import Record
 
 logger = logging.getLogger("spacy_clinical_ner")
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from ..core.errors import InputError
-from ..core.records import Record
+from ...core.errors import InputError
+from ...core.records import Record
 from .drafts import Mention
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from .drafts import Draft
-from .rows import Row
+from .objects import Row
 
 
 def recognises(row: Row) -> bool:

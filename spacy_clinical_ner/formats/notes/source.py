@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core.errors import InputError
-from ..core.records import MAX_NOTE_LENGTH, Record
-from ..corpus.rows import BOM
-from . import readers
-from .notes import BadRow, Columns, to_notes
+from ...core.errors import InputError
+from ...core.records import MAX_NOTE_LENGTH, Record
+from ..annotations.objects import BOM
+from . import tables as readers
+from .columns import BadRow, Columns, to_notes
 
 Batch = list[Record | BadRow]
 

@@ -10,8 +10,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.errors import InputError
-from ..core.records import Record, Unusable
+from ...core.errors import InputError
+from ...core.records import Record, Unusable
 from .drafts import Draft, Mention
 
 BROKEN_TAGS = "its tags lack a beginning or an end"

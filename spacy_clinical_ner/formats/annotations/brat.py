@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from ..core.errors import InputError
-from ..core.records import Record
+from ...core.errors import InputError
+from ...core.records import Record
 from .drafts import Draft, Mention
-from .rows import BOM, decode
+from .objects import BOM, decode
 
 _ENTITY = re.compile(r"T\S*\s+(\S+)\s+(\d{1,15}\s\d{1,15}(?:; ?\d{1,15} \d{1,15})*)(?:\s(.*))?")
 # Relations, events, attributes, normalisations, equivalences and comments.

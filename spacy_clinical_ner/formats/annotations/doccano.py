@@ -10,10 +10,10 @@ from typing import Any
 
 import regex
 
-from ..core.errors import InputError
-from ..core.records import Record
+from ...core.errors import InputError
+from ...core.records import Record
 from .drafts import Draft, report
-from .rows import Row, decode, json_rows, meta_fields, write_rows
+from .objects import Row, decode, json_rows, meta_fields, write_rows
 
 _LISTS = ("entities", "label", "labels", "annotations")
 _FIELDS = ("text", "data", "relations", "Comments", "comments", *_LISTS)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .drafts import Draft, Mention
-from .rows import Row
+from .objects import Row
 
 
 def recognises(row: Row) -> bool:

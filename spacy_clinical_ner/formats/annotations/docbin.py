@@ -6,11 +6,11 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..core.errors import InputError
-from ..core.records import Record
-from ..formats.docs import SPANS_KEY, add_gold, read_gold
-from ..text.tokens import splits_characters
-from ..text.words import split_words
+from ...core.errors import InputError
+from ...core.records import Record
+from ...text.tokens import splits_characters
+from ...text.words import split_words
+from ..docs import SPANS_KEY, add_gold, read_gold
 from .drafts import Draft, Mention
 
 _SPANCAT_KEY = "sc"

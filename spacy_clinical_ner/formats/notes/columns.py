@@ -8,9 +8,9 @@ from datetime import date, time
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ..core.errors import InputError
-from ..core.records import MAX_NOTE_LENGTH, Record
-from .readers import Row, column_key
+from ...core.errors import InputError
+from ...core.records import MAX_NOTE_LENGTH, Record
+from .tables import Row, column_key
 
 _ROWS_THAT_SHOW_THE_COLUMNS = 100
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from .drafts import Draft, Mention
-from .rows import Row
+from .objects import Row
 
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _ADDRESS = re.compile(r"([a-z][a-z0-9-]*://|/data/)\S+")

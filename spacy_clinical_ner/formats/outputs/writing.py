@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
-from ..core.extras import require_extra
-from ..core.files import atomic_output
-from ..core.records import Record
-from ..corpus.jsonl import record_to_json
+from ...core.errors import InputError
+from ...core.extras import require_extra
+from ...core.files import atomic_output
+from ...core.records import Record
+from ..annotations.jsonl import record_to_json
 
 _ENTITY_COLUMNS = {
     "start": "int32",
