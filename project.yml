@@ -4,9 +4,9 @@ description: >
   `spacy project run all . --vars.corpus yidu --vars.preset idcnn-bilstm-highway`.
 
 vars:
-  # sample, sample-es, yidu, resume, cantemist or cmedqaner
+  # sample, sample-es, or one of the public corpora in docs/evaluation.md
   corpus: sample
-  # The folder that holds the corpus. If empty, it is downloaded to assets/downloads.
+  # The folder that holds the corpus, with / on Windows too. If empty, the corpus is downloaded.
   data: ""
   # The name of a config in configs/
   preset: fast
@@ -14,41 +14,28 @@ vars:
   # How many of the papers' runs go at a time, on one core each
   workers: 2
 
+# Weasel pastes variables into JSON unescaped, so a backslash breaks whatever names them. This list
+# then breaks first, in a way that makes Weasel stop and print its key rather than a traceback.
+Write --vars.data with forward slashes, also on Windows: '["${vars.data}", ${env}]'
+
 workflows:
-  all: [fetch, convert, train, evaluate, annotate, show]
+  all: [fetch, train, evaluate, annotate, show]
   papers: [highway-paper, attention-paper]
 
-# Variables cannot depend on one another, so the steps that need the corpus's language go through
-# `spacy_clinical_ner.cli.fetch CORPUS`. It is `clinical-ner` with {lang} and {example} filled in.
 commands:
   - name: fetch
     help: Find or download the corpus, verify it, and split it
     script:
       - python -m spacy_clinical_ner fetch ${vars.corpus} -o output/${vars.corpus}/notes --data "${vars.data}"
-    # The corpus's folder is optional, so it cannot be a dependency.
-    no_skip: true
-    outputs:
-      - output/${vars.corpus}/notes
-
-  - name: convert
-    help: Convert the training and dev notes to spaCy's format
-    script:
-      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} convert output/${vars.corpus}/notes/train.jsonl -o output/${vars.corpus}/train.spacy --lang {lang}
-      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} convert output/${vars.corpus}/notes/dev.jsonl -o output/${vars.corpus}/dev.spacy --lang {lang}
-    deps:
-      - output/${vars.corpus}/notes
-    outputs:
-      - output/${vars.corpus}/train.spacy
-      - output/${vars.corpus}/dev.spacy
 
   - name: train
-    help: Train a model
+    help: Train a model in the corpus's language
     script:
-      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} train output/${vars.corpus}/train.spacy --dev output/${vars.corpus}/dev.spacy --lang {lang} -o output/${vars.corpus}/${vars.preset} --preset ${vars.preset} --gpu-id ${vars.gpu_id} --overwrite
+      - python -m spacy_clinical_ner.cli.workflow train ${vars.corpus} output/${vars.corpus}/notes configs/${vars.preset}.cfg output/${vars.corpus}/${vars.preset} --gpu-id ${vars.gpu_id}
     deps:
       - configs/${vars.preset}.cfg
-      - output/${vars.corpus}/train.spacy
-      - output/${vars.corpus}/dev.spacy
+      - output/${vars.corpus}/notes/train.jsonl
+      - output/${vars.corpus}/notes/dev.jsonl
     outputs:
       - output/${vars.corpus}/${vars.preset}/model-best
 
@@ -74,9 +61,9 @@ commands:
       - output/${vars.corpus}/${vars.preset}/predictions.jsonl
 
   - name: show
-    help: Show the entities of one new note
+    help: Show the entities of one new note in the corpus's language
     script:
-      - python -m spacy_clinical_ner.cli.fetch ${vars.corpus} annotate output/${vars.corpus}/${vars.preset}/model-best --text {example} --gpu-id ${vars.gpu_id}
+      - python -m spacy_clinical_ner.cli.workflow show ${vars.corpus} output/${vars.corpus}/${vars.preset}/model-best --gpu-id ${vars.gpu_id}
     deps:
       - output/${vars.corpus}/${vars.preset}/model-best
 
@@ -97,7 +84,7 @@ commands:
       - python -m spacy_clinical_ner fetch cantemist -o output/bundle/es --data "${vars.data}"
       - python -m spacy_clinical_ner train output/bundle/es/train.jsonl --dev output/bundle/es/dev.jsonl --lang es -o output/bundle/es --overwrite
       - python -m spacy_clinical_ner evaluate output/bundle/es output/bundle/es/test.jsonl
-      - python -c "import shutil; shutil.copytree('output/bundle/es/model-best/clinical_ner', 'spacy_clinical_ner/bundled/es', dirs_exist_ok=True)"
+      - python -m spacy_clinical_ner.cli.workflow bundle output/bundle/es/model-best spacy_clinical_ner/bundled/es
 
   - name: bundle-zh
     help: Rebuild the bundled Chinese model. It reads `data` as cMedQANER's folder.
@@ -105,4 +92,4 @@ commands:
       - python -m spacy_clinical_ner fetch cmedqaner -o output/bundle/zh --data "${vars.data}"
       - python -m spacy_clinical_ner train output/bundle/zh/train.jsonl --dev output/bundle/zh/dev.jsonl --lang zh -o output/bundle/zh --overwrite
       - python -m spacy_clinical_ner evaluate output/bundle/zh output/bundle/zh/test.jsonl
-      - python -c "import shutil; shutil.copytree('output/bundle/zh/model-best/clinical_ner', 'spacy_clinical_ner/bundled/zh', dirs_exist_ok=True)"
+      - python -m spacy_clinical_ner.cli.workflow bundle output/bundle/zh/model-best spacy_clinical_ner/bundled/zh

@@ -1,23 +1,17 @@
 """The corpora of the workflow and the benchmarks: where each comes from, and how it is split."""
 
-import codecs
-import hashlib
-import shutil
-import tempfile
-import urllib.request
-import zipfile
 from dataclasses import dataclass, field
-from http.client import HTTPException
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import atomic_output
 from ..core.records import Record
+from .downloading import download_missing, verify
 from .reading import ReadOptions, read_notes
 
 _RAW = "https://raw.githubusercontent.com"
+_SPLITS = ("train", "dev", "test")
 _SAMPLE_CREDIT = "The sample is model-written and model-labelled. Scores on it mean nothing"
-_SAMPLE_SPLITS = {split: [f"{split}.jsonl"] for split in ("train", "dev", "test")}
+_SAMPLE_SPLITS = {split: [f"{split}.jsonl"] for split in _SPLITS}
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,8 @@ class Corpus:
     # A folder's address, or a zip archive's followed by "#" and the folder within it.
     address: str = ""
     checksums: dict[str, str] = field(default_factory=dict)
+    # Where users get a corpus that has no address to download it from.
+    home: str = ""
 
 
 CORPORA = {
@@ -53,7 +49,7 @@ CORPORA = {
     "resume": Corpus(
         "zh",
         "Resume NER, labelled by Zhang and Yang (2018)",
-        {split: [f"{split}.char.bmes"] for split in ("train", "dev", "test")},
+        {split: [f"{split}.char.bmes"] for split in _SPLITS},
         f"{_RAW}/jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907dce/ResumeNER/",
         {
             "train.char.bmes": "140c0e3333e1afad96f9ea5a94287c58",
@@ -81,7 +77,7 @@ CORPORA = {
     "cmedqaner": Corpus(
         "zh",
         "cMedQANER, from ChineseBLUE (Zhang et al. 2020), Apache-2.0, meant for research",
-        {split: [f"{split}.json"] for split in ("train", "dev", "test")},
+        {split: [f"{split}.json"] for split in _SPLITS},
         f"{_RAW}/alibaba-research/ChineseBLUE/"
         "52eefc9d5cb1839348546c8a473c633d4d9d60a8/data/cMedQANER/",
         {
@@ -90,28 +86,61 @@ CORPORA = {
             "test.json": "809b8df4bda7160e1f6d70e8a0ae6001",
         },
     ),
+    "ct-ebm-sp": Corpus(
+        "es",
+        "CT-EBM-SP version 3, by Campillos-Llanos et al., CSIC, CC BY-NC-SA 4.0",
+        {split: [split] for split in _SPLITS},
+        "https://github.com/lcampillos/ct-ebm-sp-v3/archive/"
+        "f04b798a8bb1ac37011cce8664347fe5f7a9dbaf.zip#brat",
+        {
+            "train": "6a7cb62edfaf79841f0399e0e864552a",
+            "dev": "d89a69ee005b1f13215052caa122b837",
+            "test": "4fb32a53b482d7e6ed650f932f9cb680",
+        },
+    ),
+    # Users assemble these two, so there is no one copy to verify against.
+    "spaccc": Corpus(
+        "es",
+        "SPACCC, labelled by the Barcelona Supercomputing Center (Miranda-Escalada et al. 2022; "
+        "Lima-López et al. 2023, 2024), CC BY 4.0",
+        {"train": ["."]},
+        home="the training sets of DisTEMIST, SympTEMIST, MedProcNER and DrugTEMIST "
+        "(Zenodo records 7614764, 10635215, 8224056 and 11368861), merged into one brat folder",
+    ),
+    "cardioccc": Corpus(
+        "es",
+        "CardioCCC, labelled by the Barcelona Supercomputing Center (Lima-López et al. 2024), "
+        "CC BY 4.0",
+        {"train": ["."]},
+        home="MultiCardioNER's 258 dev cases (Zenodo record 11368861), "
+        "with their diseases and drugs merged into one brat folder",
+    ),
 }
-# Yidu-S4K's part 2 also circulates with hospitals' names unmasked in three notes.
-_OTHER_EDITIONS = {"6608003b69fd6c62c7917a440cebc8bb": "82037d29db952aeccde8e4a3b692d8dd"}
 
 
 def find_corpus(name: str) -> Corpus:
+    """The corpus of this name. An unknown name is refused with the list of known ones."""
     if name not in CORPORA:
         raise InputError(f"There is no corpus {name!r}. Choose from {', '.join(CORPORA)}.")
     return CORPORA[name]
 
 
 def load_public(name: str, folder: Path | None = None) -> dict[str, list[Record]]:
-    """The "train", "dev" and "test" notes, from ``folder`` or else from ``assets/``.
+    """The "train", "dev" and any "test" notes, from ``folder`` or else from ``assets/``.
 
     Only with no ``folder`` is anything downloaded, and only what ``assets/downloads`` lacks.
     """
     corpus = find_corpus(name)
     if folder is None:
+        if corpus.home:
+            raise InputError(
+                f"{name} cannot be downloaded. It is {corpus.home}. "
+                "Name that folder with --data (--vars.data in the workflow)."
+            )
         folder = Path("assets", "downloads" if corpus.address else "", name)
-        _download_missing(corpus, folder)
+        download_missing(corpus.address, corpus.checksums, folder)
     for part, expected in corpus.checksums.items():
-        _verify(folder / part, expected, str(folder / part))
+        verify(folder / part, expected, str(folder / part))
     # These corpora were labelled throughout, so a note without entities has none.
     options = ReadOptions(empty_notes="keep")
     notes = {
@@ -121,60 +150,4 @@ def load_public(name: str, folder: Path | None = None) -> dict[str, list[Record]
     if "dev" not in notes:
         notes["dev"] = notes["train"][9::10]
         del notes["train"][9::10]
-    return {split: notes[split] for split in ("train", "dev", "test")}
-
-
-def checksum(path: Path) -> str:
-    """MD5 of a file or brat folder, less what copies differ in: a BOM, line ends, blank lines."""
-    digest = hashlib.md5(usedforsecurity=False)
-    files = [*path.glob("[!.]*.txt"), *path.glob("[!.]*.ann")] if path.is_dir() else [path]
-    for file in sorted(files, key=lambda file: file.name):
-        lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
-        digest.update(b"".join(line + b"\n" for line in lines if line))
-    return digest.hexdigest()
-
-
-def _verify(path: Path, expected: str, name: str) -> None:
-    if not path.exists():
-        raise InputError(f"{name} is missing.")
-    if checksum(path) not in (expected, _OTHER_EDITIONS.get(expected)):
-        raise InputError(f"{name} differs from the published corpus: its checksum is wrong.")
-
-
-def _download_missing(corpus: Corpus, folder: Path) -> None:
-    missing = [part for part in corpus.checksums if not (folder / part).exists()]
-    if not missing:
-        return
-    address, _, archived_in = corpus.address.partition("#")
-    print(f"Downloading from {address}", flush=True)
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            archive = Path(scratch, "archive.zip")
-            if archived_in:
-                _download(address, archive)
-            for part in missing:
-                with atomic_output(folder / part) as staged:
-                    if archived_in:
-                        _unpack(archive, f"{archived_in}/{part}", staged)
-                    else:
-                        _download(address + part, staged)
-                    _verify(staged, corpus.checksums[part], part)
-    except (OSError, HTTPException, zipfile.BadZipFile, InputError) as error:
-        raise InputError(
-            f"The download failed: {error}\nGet {', '.join(missing)} from {corpus.address} and "
-            f"put them in {folder.resolve()}. Or name the corpus's folder with --data "
-            "(--vars.data in the workflow)."
-        ) from error
-
-
-def _download(address: str, path: Path) -> None:
-    with urllib.request.urlopen(address, timeout=30) as response, path.open("wb") as file:
-        shutil.copyfileobj(response, file)
-
-
-def _unpack(archive: Path, inner_folder: str, folder: Path) -> None:
-    with zipfile.ZipFile(archive) as zipped:
-        for member in zipped.infolist():
-            if PurePosixPath(member.filename).match(f"{inner_folder}/*.*"):
-                member.filename = PurePosixPath(member.filename).name
-                zipped.extract(member, folder)
+    return {split: notes[split] for split in _SPLITS if split in notes}

@@ -9,9 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 from spacy_clinical_ner.cli.app import app
-from spacy_clinical_ner.cli.fetch import fill_in
+from spacy_clinical_ner.cli.workflow import EXAMPLE_NOTES
 from spacy_clinical_ner.core.errors import InputError
-from spacy_clinical_ner.corpus.public import CORPORA, checksum, load_public
+from spacy_clinical_ner.corpus.downloading import checksum
+from spacy_clinical_ner.corpus.public import CORPORA, load_public
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.corpus.writing import write_notes
 
@@ -87,10 +88,21 @@ def test_fetch_writes_the_splits_but_not_over_its_input(served):
         fetch("-o", "served", "--data", "served")
 
 
-def test_the_workflow_gets_the_language_of_its_corpus():
-    assert fill_in("cantemist", ["train", "--lang", "{lang}"]) == ["train", "--lang", "es"]
+def test_a_corpus_without_a_download_needs_its_folder_and_has_no_test_split(sample, tmp_path):
+    with pytest.raises(InputError, match="Zenodo"):
+        load_public("cardioccc")
+    write_notes(read_notes(sample / "dev.jsonl"), tmp_path / "cases")
+    splits = load_public("cardioccc", tmp_path / "cases")
+    assert {split: len(notes) for split, notes in splits.items()} == {"train": 18, "dev": 2}
+
+
+def test_an_unknown_corpus_is_refused():
     with pytest.raises(InputError, match="Choose from"):
-        fill_in("yido", [])
+        load_public("yido")
+
+
+def test_the_workflow_has_a_note_to_show_for_every_corpus():
+    assert {corpus.lang for corpus in CORPORA.values()} <= set(EXAMPLE_NOTES)
 
 
 @pytest.mark.parametrize("name", ["sample", "sample-es"])
@@ -107,6 +119,9 @@ def test_a_sample_keeps_each_patient_in_one_split(name, sample):
         ("resume", "resume-ner", [3821, 463, 477]),
         ("cantemist", "cantemist", [751, 250, 300]),
         ("cmedqaner", "cmedqaner", [1673, 175, 215]),
+        ("ct-ebm-sp", "ct-ebm-sp", [720, 240, 240]),
+        ("spaccc", "spaccc", [675, 75]),
+        ("cardioccc", "cardioccc", [233, 25]),
     ],
 )
 def test_public_corpora_have_their_published_sizes(name, folder, sizes, shared_data):
