@@ -1,9 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
+TORCH = torch==2.13.0
 ifeq ($(OS),Windows_NT)
 PY = $(VENV)/Scripts/python
 else
 PY = $(VENV)/bin/python
+# On Linux, PyPI's torch brings gigabytes of CUDA, which is of no use without an NVIDIA GPU.
+ifeq ($(shell uname -s),Linux)
+TORCH_INDEX ?= $(shell nvidia-smi -L >/dev/null 2>&1 || echo https://download.pytorch.org/whl/cpu)
+endif
 endif
 
 .PHONY: demo test
@@ -20,7 +25,11 @@ test: $(VENV)/installed-dev
 
 $(VENV)/installed: setup.cfg
 	$(PYTHON) -m venv $(VENV)
-	$(PY) -m pip install --quiet torch==2.13.0
+ifneq ($(TORCH_INDEX),)
+	$(PY) -m pip install --quiet --retries 1 --timeout 10 --index-url $(TORCH_INDEX) $(TORCH) \
+		|| echo "That index failed, so torch comes from pip's usual one."
+endif
+	$(PY) -m pip install --quiet $(TORCH)
 	$(PY) -m pip install --quiet --editable .
 	touch $@
 
