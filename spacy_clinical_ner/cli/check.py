@@ -1,5 +1,6 @@
 """``clinical-ner check``"""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median_low
@@ -11,7 +12,7 @@ from rich.text import Text
 
 from ..core.records import Record
 from ..corpus.reading import ReadOptions, read_notes
-from ..formats.annotations.drafts import name_places
+from ..formats.reporting import name_places
 from .options import Annotator, EmptyNotes, Encoding, Format, Lang, OffsetUnit
 from .tables import score_table
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from ..corpus.accounting import Accounting
 
 _SHOWN = 10
+_COMMONEST = 5
+_LONGEST_MENTION = 40
 
 
 def check(
@@ -44,9 +47,14 @@ def check(
     for number, path in enumerate(data, 1):
         console.print(_plain(f"File {number}: {path}"), soft_wrap=True)
     _print_counts(console, files, accounts)
+    # Offsets that are all off by one pass every check, but a reader sees the stumps at once.
+    console.print("\n[bold]Commonest mentions:[/]")
+    for line in _commonest_mentions(files):
+        console.print(_plain(f"  {line}"), soft_wrap=True)
     findings = {
         "Unusable entities": _unusable(accounts),
         "Repeated notes": _repeats(files),
+        "Repeated ids": _repeated_ids(files),
         "Labels missing from a file": _missing_labels(data, accounts),
         "Strings labelled inconsistently": _inconsistencies(files, lang),
     }
@@ -118,6 +126,42 @@ def _repeats(files: list[list[Record]]) -> list[str]:
         + name_places([copy.source for copy in copies])
         for copies, within in repeated_notes(files)
     ]
+
+
+def _repeated_ids(files: list[list[Record]]) -> list[str]:
+    """Those within one file come first: two files may well both number their notes from 1."""
+    holders = defaultdict(list)
+    for number, records in enumerate(files):
+        for record in records:
+            holders[str(record.id).strip()].append((number, record.source))
+    within: list[str] = []
+    across: list[str] = []
+    for note_id, notes in holders.items():
+        if len(notes) > 1:
+            line = f'"{note_id}" names {len(notes)} notes: {name_places([n[1] for n in notes])}'
+            (within if len(dict(notes)) < len(notes) else across).append(line)
+    return within + across
+
+
+def _commonest_mentions(files: list[list[Record]]) -> list[str]:
+    lines = []
+    for number, records in enumerate(files, 1):
+        mentions: dict[str, Counter[str]] = defaultdict(Counter)
+        for record in records:
+            for entity in record.entities:
+                mentions[entity.label][record.text[entity.start : entity.end]] += 1
+        for label in sorted(mentions):
+            shown = ", ".join(
+                f'"{_shortened(mention)}" {count:,}'
+                for mention, count in mentions[label].most_common(_COMMONEST)
+            )
+            lines.append(f"{label}{f' in file {number}' if len(files) > 1 else ''}: {shown}")
+    return lines
+
+
+def _shortened(mention: str) -> str:
+    half = _LONGEST_MENTION // 2
+    return mention if len(mention) <= _LONGEST_MENTION else f"{mention[:half]}…{mention[-half:]}"
 
 
 def _missing_labels(data: Sequence[Path], accounts: list["Accounting"]) -> list[str]:

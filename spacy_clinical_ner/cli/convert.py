@@ -19,6 +19,9 @@ def convert(
         typer.Option(help="By default from the output's suffix: .jsonl, .spacy, or none for brat."),
     ] = None,
     lang: Annotated[str | None, typer.Option(help="The language code, for a DocBin.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
+    ] = False,
     format: Format = None,
     encoding: Encoding = "utf-8",
     annotator: Annotator = None,
@@ -30,6 +33,8 @@ def convert(
         if _would_replace(output, path):
             raise InputError(f"{output} is also read, as {path}. Write somewhere else.")
     name = output_format(output, to, lang)
+    if output.is_file() and not overwrite:
+        raise InputError(f"{output} exists already. Choose another output, or pass --overwrite.")
     options = ReadOptions(format, encoding, annotator, empty_notes, offset_unit)
     records = [record for path in data for record in read_notes(path, options)]
     write_notes(records, output, name, lang)

@@ -11,7 +11,7 @@ Format = Annotated[
     typer.Option(
         "--format",
         help="Overrule the recognised format: jsonl, brat, conll, doccano, label-studio, prodigy, "
-        "spacy, yidu, cmeee or cmedqaner.",
+        "pubtator, iob, tokens, spacy, yidu, cmeee or cmedqaner.",
         rich_help_panel=_READING,
     ),
 ]

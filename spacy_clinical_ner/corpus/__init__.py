@@ -1,1 +1,1 @@
-"""Annotated notes on disk: one module per format, and the checks."""
+"""Reading and writing a corpus of annotated notes, its checks, and the public corpora."""

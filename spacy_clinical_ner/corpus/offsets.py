@@ -4,12 +4,15 @@ import itertools
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import regex
 
+from ..core.errors import InputError
 from ..formats.annotations.drafts import Draft, Mention
-from ..formats.annotations.objects import BOM
+from ..formats.decoding import BOM
+from ..formats.reporting import name_places
 
 # What does not count as its length in code points, and what it counts as.
 UNITS = {
@@ -18,8 +21,11 @@ UNITS = {
     "graphemes": [(r"\X", 1)],
 }
 _LINE_ENDS = {"": [], "CRLF as one": [(r"\r\n", 1)], "LF as two": [(r"(?<!\r)\n", 2)]}
+_QUOTE = attrgetter("quote")
 # Enough notes to tell conventions apart, and few enough to try them all on.
 _SAMPLE = 50
+# Fewer quotes than this may be slips, and say nothing about the entities that quote nothing.
+_FEWEST_PROOFS = 3
 
 
 class Convention(NamedTuple):
@@ -60,8 +66,11 @@ class Convention(NamedTuple):
                 label,
                 quote,
                 tuple((ours(first + extra), ours(last)) for first, last in gaps),
+                score,
+                attributes,
+                code,
             )
-            for start, end, label, quote, gaps in mentions
+            for start, end, label, quote, gaps, score, attributes, code in mentions
         ]
 
     def _irregular_pieces(self, text: str) -> Iterator[tuple[int, int, int]]:
@@ -84,19 +93,22 @@ def _pattern(unit: str, line_ends: str) -> tuple[regex.Pattern, list[int]]:
 
 def agrees(text: str, mention: Mention) -> bool:
     """Whether the mention lies in the text and, but for case and whitespace, is what it quotes."""
-    start, end, _, quote, gaps = mention
+    start, end, quote = mention.start, mention.end, mention.quote
     if not 0 <= start <= end <= len(text):
         return False
     if quote is None or text[start:end] == quote:
         return True
-    edges = [start, *itertools.chain(*gaps), end]
+    edges = [start, *itertools.chain(*mention.gaps), end]
     covered = "".join(text[first:last] for first, last in zip(edges[::2], edges[1::2], strict=True))
     return "".join(covered.casefold().split()) == "".join(quote.casefold().split())
 
 
 def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Convention:
-    """``expected``, unless more of the file's quotes agree with another convention."""
-    quoting = [draft for draft in drafts if any(mention.quote for mention in draft.mentions or ())]
+    """``expected``, unless more of the file's quotes agree with another convention.
+
+    Entities that quote nothing cannot be checked afterwards, so moving them takes more proof.
+    """
+    quoting = [draft for draft in drafts if any(map(_QUOTE, draft.mentions or ()))]
     doubtful = (draft for draft in quoting if _misquotes(expected, [draft])[0])
     sample = list(itertools.islice(doubtful, _SAMPLE))
     if not sample:
@@ -107,7 +119,30 @@ def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Conventi
     best = min(candidates, key=lambda way: _misquotes(way, sample))
     if best == expected:
         return expected
-    return min((expected, best), key=lambda way: _misquotes(way, quoting)[0])
+    before, after = (_misquotes(way, quoting)[0] for way in (expected, best))
+    if after >= before:
+        return expected
+    unchecked = _moved_without_quote(drafts, expected, best)
+    if not unchecked:
+        return best
+    if before - after < _FEWEST_PROOFS or after > before / 10:
+        return expected
+    if unchecked > before - after:
+        raise InputError(
+            f"{before - after:,} quotes show that the offsets count {best} "
+            f"({name_places([draft.record.source for draft in sample])}). That would also move "
+            f"{unchecked:,} entities that quote nothing. Correct the offsets or those quotes, or "
+            "name the unit with --offset-unit."
+        )
+    return best
+
+
+def _moved_without_quote(drafts: Sequence[Draft], old: Convention, new: Convention) -> int:
+    return sum(
+        before.quote is None and before != after
+        for draft in drafts
+        for before, after in zip(old.locate(draft)[1], new.locate(draft)[1], strict=True)
+    )
 
 
 def _misquotes(convention: Convention, drafts: Sequence[Draft]) -> tuple[int, int]:

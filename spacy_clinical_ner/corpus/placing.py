@@ -3,16 +3,22 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..core.errors import InputError
 from ..core.records import MAX_NOTE_LENGTH, Entity, Record, Unusable
-from ..formats.annotations.drafts import Draft, Mention, name_places, report
+from ..formats.annotations.drafts import NO_LABEL, SECOND_VALUES, Draft, Mention
+from ..formats.reporting import name_places, report
+from ..formats.rows import TOO_DEEP, is_too_deep
 from .offsets import Convention, agrees, proven_convention
 
 IMPOSSIBLE = "impossible offsets"
 MISQUOTED = "the quote differs from the text"
 BLANK = "blank"
 DISCONTINUOUS = "discontinuous"
+UNLABELLED = "it has no label"
+
+_DETAILS_OF_UNUSABLE = "Attributes and codes that were left out with their unusable entities"
 
 # How far from its offsets a misplaced quote is looked for.
 _REACH = 1000
@@ -33,14 +39,20 @@ def place_entities(files: Iterable[list[Draft]], expected: Convention) -> list[D
             record.text, mentions = convention.locate(draft)
             if convention != expected and mentions != expected.locate(draft)[1]:
                 repaired[convention].append(record.source)
+            entities: dict[tuple[int, int, str], Entity] = {}
             for stated, mention in zip(draft.mentions or (), mentions, strict=True):
-                if agrees(record.text, mention):
-                    _add(record, mention)
-                else:
+                if not agrees(record.text, mention):
                     misplaced.append((record.source, _add_misplaced(record, stated, mention)))
-            distinct = sorted(set(record.entities))
-            repeated += [record.source] * (len(record.entities) - len(distinct))
-            record.entities = distinct
+                elif entity := _to_entity(record, mention):
+                    key = mention[:3]
+                    if key in entities:
+                        repeated.append(record.source)
+                        entity = _merge(entities[key], entity, draft.unread)
+                    entities[key] = entity
+                    continue
+                details = len(mention.attributes or ()) + (mention.code is not None)
+                draft.unread += [_DETAILS_OF_UNUSABLE] * details
+            record.entities = [entities[key] for key in sorted(entities)]
         drafts += file
     _refuse_if_shifted(misplaced, sum(len(draft.mentions or ()) for draft in drafts))
     for convention, places in repaired.items():
@@ -56,10 +68,20 @@ def _check_note(draft: Draft) -> None:
             f"{record.source}: the note has {len(record.text):,} characters, and the limit is "
             f"{MAX_NOTE_LENGTH:,}. Split it."
         )
-    labels = [entity.label for entity in (*(draft.mentions or ()), *record.unusable)]
-    meta = json.dumps(record.meta, ensure_ascii=False, default=str) if record.meta else ""
+    mentions = draft.mentions or ()
+    labels = {mention.label for mention in mentions}
+    if record.looked_for is not None and (others := labels - record.looked_for - {""}):
+        raise InputError(
+            f"{record.source}: an entity has the label {min(others)!r}, which is not in "
+            'the note\'s "looked_for".'
+        )
+    if record.meta and any(map(is_too_deep, record.meta.values())):
+        raise InputError(f"{record.source}: {TOO_DEEP}.")
+    details = [(one.attributes, one.code) for one in mentions if one.attributes or one.code]
+    rest = [record.meta, record.unusable, details]
+    extras = json.dumps(rest, ensure_ascii=False, default=str) if any(rest) else ""
     try:
-        "".join([record.text, str(record.id), meta, *labels]).encode("utf-8")
+        "".join([record.text, str(record.id), extras, *labels, *(record.looked_for or ())]).encode()
     except UnicodeEncodeError:
         raise InputError(
             f"{record.source}: the note holds a lone surrogate, which is half a character. "
@@ -67,22 +89,36 @@ def _check_note(draft: Draft) -> None:
         ) from None
 
 
-def _add(record: Record, mention: Mention) -> None:
-    start, end, label, _, gaps = mention
+def _to_entity(record: Record, mention: Mention) -> Entity | None:
+    """The mention's entity. If it gives none, it goes into the record as unknown or unusable."""
+    start, end, label, _, gaps, score, attributes, code = mention
     if not label:
         record.unknown.append((start, end))
+    elif label == NO_LABEL:
+        record.unusable.append(Unusable(start, end, label, UNLABELLED))
     elif not record.text[start:end].strip():
         record.unusable.append(Unusable(start, end, label, BLANK))
     # brat saves a selection across a line break as fragments.
     elif gaps and any(record.text[first:last].strip() for first, last in gaps):
         record.unusable.append(Unusable(start, end, label, DISCONTINUOUS))
     else:
-        record.entities.append(Entity(start, end, label))
+        return Entity(start, end, label, score, attributes or {}, code)
+    return None
+
+
+def _merge(first: Entity, repeat: Entity, unread: list[str]) -> Entity:
+    """One entity of two with the same offsets and label. Where they differ, the first holds."""
+    merged = replace(
+        first, attributes=repeat.attributes | first.attributes, code=first.code or repeat.code
+    )
+    lost = len(repeat.attributes.items() - merged.attributes.items())
+    unread += [SECOND_VALUES] * (lost + (repeat.code not in (None, merged.code)))
+    return merged
 
 
 def _add_misplaced(record: Record, stated: Mention, mention: Mention) -> int | None:
     """Returns how far away the nearest copy of the quote is, if there is one."""
-    start, end, label, quote, _ = mention
+    start, end, label, quote, *_ = mention
     if not label:
         return None
     if 0 <= start <= end <= len(record.text):

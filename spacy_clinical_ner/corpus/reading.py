@@ -1,7 +1,10 @@
 """Reading annotated notes in any supported format, which is recognised from the file itself."""
 
 import gc
+import gzip
 import re
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,13 +20,26 @@ from ..formats.annotations import (
     cmeee,
     conll,
     doccano,
+    iob,
     jsonl,
     label_studio,
     prodigy,
+    pubtator,
+    token_lists,
     yidu,
 )
-from ..formats.annotations.drafts import Draft, report
-from ..formats.annotations.objects import BOM, Row, decode, json_rows
+from ..formats.annotations.drafts import Draft
+from ..formats.annotations.objects import NoteObject, read_objects
+from ..formats.decoding import (
+    BOM,
+    GZIP_START,
+    MAX_UNPACKED_BYTES,
+    ZIP_START,
+    check_encoding,
+    check_unpacked_size,
+    decode,
+)
+from ..formats.reporting import report
 from .offsets import UNITS, Convention
 from .placing import place_entities
 from .selecting import choose_copies, settle_empty_notes
@@ -33,16 +49,20 @@ _JSON_FORMATS = {
     "yidu": yidu,
     "cmeee": cmeee,
     "cmedqaner": cmedqaner,
+    "tokens": token_lists,
     "doccano": doccano,
     "prodigy": prodigy,
     "label-studio": label_studio,
 }
-FORMATS = (*_JSON_FORMATS, "brat", "conll", "spacy")
-_TOOLS = ("brat", "doccano", "label-studio", "prodigy")
+_TEXT_FORMATS = {"iob": iob, "pubtator": pubtator, "conll": conll}
+FORMATS = (*_JSON_FORMATS, *_TEXT_FORMATS, "brat", "spacy")
+# Their offsets come from tokens, so no unit applies.
+_BY_TOKENS = ("conll", "iob", "tokens", "spacy")
 _CONVENTIONS = {"doccano": Convention("utf-16"), "cmeee": Convention(inclusive_end=True)}
 # A bracket alone could be the first token of a CoNLL file.
-_JSON_START = re.compile(r"""\s*(\[\s*)?(\{\s*["'}]|\]\s*$)""")
-_ZIP_START, _ZLIB_START = b"PK\x03\x04", b"x\x9c"
+_JSON_START = re.compile(r"""\s*((\[\s*)?(\{\s*["'}]|\]\s*$)|(\[\s*){1,2}"(\\.|[^"\\\n])*+"\s*,)""")
+_FIRST_LINE = re.compile(r"\s*([^\r\n]*)")
+_ZLIB_START = b"x\x9c"
 
 
 @dataclass(frozen=True)
@@ -63,6 +83,7 @@ class ReadOptions:
         ):
             if value is not None and value not in choices:
                 raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
+        check_encoding(self.encoding)
 
 
 @contextmanager
@@ -96,13 +117,14 @@ def read_notes(path: Path, options: ReadOptions = ReadOptions()) -> list[Record]
     report("Notes left out because they are skipped, rejected or not annotated", skipped)
 
     convention = _CONVENTIONS.get(name, Convention())
-    if options.offset_unit and name not in ("conll", "spacy"):
+    if options.offset_unit and name not in _BY_TOKENS:
         convention = convention._replace(unit=options.offset_unit)
     elif name == "doccano":
         doccano.report_unit_doubts(drafts)
     drafts = place_entities([[d] for d in drafts] if name == "brat" else [drafts], convention)
-    records = choose_copies(drafts, options.annotator)
-    records = settle_empty_notes(records, options.empty_notes, name in _TOOLS)
+    _report_unread(drafts)
+    drafts = choose_copies(drafts, options.annotator)
+    records = settle_empty_notes(drafts, options.empty_notes, name)
     if not records:
         raise InputError(f"{path}: there are no annotated notes in it.")
     report(
@@ -110,6 +132,15 @@ def read_notes(path: Path, options: ReadOptions = ReadOptions()) -> list[Record]
         [record.source for record in records for _ in record.unusable],
     )
     return records
+
+
+def _report_unread(drafts: list[Draft]) -> None:
+    places = defaultdict(list)
+    for draft in drafts:
+        for kind in draft.unread:
+            places[kind].append(draft.record.source)
+    for kind in places:
+        report(kind, places[kind])
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> tuple[str, list[Draft]]:
@@ -141,27 +172,52 @@ def _read_file(path: Path, options: ReadOptions) -> tuple[str, list[Draft]]:
     data = path.read_bytes()
     if name == "spacy" or (not name and (suffix == ".spacy" or data.startswith(_ZLIB_START))):
         return "spacy", _read_docbins([path])
-    if name in (None, "doccano") and data.startswith(_ZIP_START):
+    if name in (None, "doccano") and data.startswith(ZIP_START):
         return "doccano", list(doccano.read_zip(path, options.encoding))
+    if data.startswith(GZIP_START):
+        data = _gunzip(path)
     text = decode(data, options.encoding, path).removeprefix(BOM)
-    del data
-    if name == "conll" or (not name and not _JSON_START.match(text)):
-        return "conll", list(conll.read(text, path))
-    rows = json_rows(text, path, path.stem)
+    is_array = text[:1000].lstrip().startswith("[")
+    if not name and not _JSON_START.match(text):
+        name = _recognise_text(text)
+    if name in _TEXT_FORMATS:
+        return name, list(_TEXT_FORMATS[name].read(text, path))
+    del text
+    stem = path.with_suffix("").stem if suffix == ".gz" else path.stem
+    notes = read_objects(data, options.encoding, path, stem)
     if not name:
-        name, rows = _recognise(rows)
-    return name, list(_JSON_FORMATS[name].read(rows))
+        name, notes = _recognise_json(notes, is_array)
+    return name, list(_JSON_FORMATS[name].read(notes))
 
 
-def _recognise(rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
-    """The format of the first row that gives it away, which one without entities may not."""
+def _gunzip(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MAX_UNPACKED_BYTES + 1)
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise InputError(f"{path}: the gzip file is damaged or cut short.") from None
+    check_unpacked_size(len(data), path)
+    return data
+
+
+def _recognise_text(text: str) -> str:
+    line = found[1] if (found := _FIRST_LINE.match(text)) else ""
+    return "iob" if iob.recognises(line) else "pubtator" if pubtator.recognises(line) else "conll"
+
+
+def _recognise_json(
+    notes: Iterator[NoteObject], is_array: bool
+) -> tuple[str, Iterator[NoteObject]]:
+    """The format of the first note that gives it away, which one without entities may not."""
     seen = []
-    for row in rows:
-        seen.append(row)
+    for note in notes:
+        seen.append(note)
         for name, module in _JSON_FORMATS.items():
-            if module.recognises(row):
-                return name, chain(seen, rows)
-    return "jsonl", iter(seen)
+            if module.recognises(note):
+                return name, chain(seen, notes)
+    # CMeEE's test file is an array in which every note's entities are withheld.
+    withheld = is_array and all(note.fields.get("entities") == [] for note in seen)
+    return "cmeee" if withheld else "jsonl", iter(seen)
 
 
 def _read_docbins(files: list[Path]) -> list[Draft]:

@@ -1,15 +1,35 @@
 """Writing notes in the formats that go to spaCy or back to an annotation tool."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import atomic_output
 from ..core.records import Record
-from ..formats.annotations import brat, doccano, jsonl
-from ..formats.annotations.drafts import report
+from ..formats.annotations import brat_writing, doccano, jsonl
+from ..formats.reporting import report
 
 _BY_SUFFIX = {".jsonl": "jsonl", ".spacy": "spacy", "": "brat"}
+# What some formats have no place for: which formats, and how many of it a record has.
+_NOT_KEPT: dict[str, tuple[tuple[str, ...], Callable[[Record], int]]] = {
+    "Unusable entities and unknown stretches": (
+        ("brat", "doccano"),
+        lambda record: len(record.unusable) + len(record.unknown),
+    ),
+    "Lists of the labels looked for": (
+        ("brat", "doccano"),
+        lambda record: record.looked_for is not None,
+    ),
+    "Scores": (
+        ("brat", "doccano"),
+        lambda record: sum(entity.score is not None for entity in record.entities),
+    ),
+    "Attributes and codes": (
+        ("doccano",),
+        lambda record: sum(len(one.attributes) + bool(one.code) for one in record.entities),
+    ),
+    "Notes' other fields": (("brat",), lambda record: bool(record.meta)),
+}
 
 
 def output_format(path: Path, name: str | None, lang: str | None) -> str:
@@ -40,14 +60,8 @@ def write_notes(
 
             docbin.write(records, staged, lang or "")
         else:
-            {"jsonl": jsonl, "brat": brat, "doccano": doccano}[name].write(records, staged)
-    if name in ("brat", "doccano"):
-        report(
-            f"Unusable entities and unknown stretches, which {name} shows as plain text",
-            [record.source for record in records for _ in (*record.unusable, *record.unknown)],
-        )
-    if name == "brat":
-        report(
-            "Notes with other fields, for which brat has no place",
-            [record.source for record in records if record.meta],
-        )
+            {"jsonl": jsonl, "brat": brat_writing, "doccano": doccano}[name].write(records, staged)
+    for what, (formats, count) in _NOT_KEPT.items():
+        if name in formats:
+            places = [record.source for record in records for _ in range(count(record))]
+            report(f"{what}, for which {name} has no place", places)

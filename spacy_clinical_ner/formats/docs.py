@@ -1,6 +1,7 @@
 """Records as spaCy Docs and back, without losing an entity to the tokens."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH
@@ -25,7 +26,7 @@ def covering_spans(doc: Doc, entities: Sequence[Entity]) -> list[Span]:
     firsts = ends.searchsorted([entity.start for entity in entities], side="right").tolist()
     lasts = starts.searchsorted([entity.end for entity in entities]).tolist()
     return [
-        Span(doc, first, last, entity.label)
+        Span(doc, first, last, entity.label, kb_id=entity.code or "")
         for first, last, entity in zip(firsts, lasts, entities, strict=True)
     ]
 
@@ -41,7 +42,7 @@ def add_gold(doc: Doc, record: Record) -> Doc:
     for entity in record.entities:
         quote = record.text[entity.start : entity.end]
         start = entity.end - len(quote.lstrip())
-        span = doc.char_span(start, start + len(quote.strip()), entity.label)
+        span = doc.char_span(start, start + len(quote.strip()), entity.label, entity.code or "")
         if span is not None and len(span):
             spans[entity] = span
         else:
@@ -60,9 +61,10 @@ def add_gold(doc: Doc, record: Record) -> Doc:
     gold = {
         "id": record.id,
         "meta": record.meta,
-        "entities": [entity.key for entity in record.entities],
+        "entities": [_stored(entity) for entity in record.entities],
         "unusable": [tuple(entity) for entity in record.unusable],
         "unknown": record.unknown,
+        "looked_for": None if record.looked_for is None else sorted(record.looked_for),
         "written": _annotations(doc, list(spans.values())),
     }
     doc.spans[SPANS_KEY] = SpanGroup(
@@ -72,21 +74,37 @@ def add_gold(doc: Doc, record: Record) -> Doc:
 
 
 def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> Record:
-    """The exact gold that ``add_gold`` stored, or else the Doc's own ``ents`` and span group."""
+    """The exact gold that ``add_gold`` stored, or else the Doc's own ``ents`` and span group.
+
+    A span's ``kb_id_`` is its code. If a model made the group, its entities have their scores.
+    """
     group = doc.spans.get(spans_key, doc.spans.get(SPANS_KEY))
     present = _annotations(doc, list(group or ()))
     gold = group.attrs.get("gold") if group is not None else None
-    # Someone may have corrected the spans since: then theirs are the gold.
-    if gold and [tuple(entity) for entity in gold["written"]] == present:
-        return Record(
-            gold["id"],
-            doc.text,
-            [Entity(*entity) for entity in gold["entities"]],
-            [Unusable(*entity) for entity in gold["unusable"]],
-            [(start, end) for start, end in gold["unknown"]],
-            meta=dict(gold["meta"]),
+    record = Record("", doc.text)
+    if gold:
+        record.id, record.meta = gold["id"], dict(gold["meta"])
+        record.entities = [Entity(*entity) for entity in gold["entities"]]
+        if gold.get("looked_for") is not None:
+            record.looked_for = frozenset(gold["looked_for"])
+        # Someone may have corrected the spans since: then theirs are the gold.
+        if [tuple(entity) for entity in gold["written"]] == present:
+            record.unusable = [Unusable(*entity) for entity in gold["unusable"]]
+            record.unknown = [(start, end) for start, end in gold["unknown"]]
+            return record
+    attributes = {entity.key: entity.attributes for entity in record.entities}
+    scores = {} if group is None else _scores(group)
+    record.entities = [
+        Entity(
+            start,
+            end,
+            label,
+            scores.get(f"{start}:{end}:{label}"),
+            attributes.get((start, end, label), {}),
+            *code,
         )
-    record = Record(gold["id"] if gold else "", doc.text, [Entity(*found) for found in present])
+        for start, end, label, *code in present
+    ]
     if group is None or doc.has_annotation("ENT_IOB"):
         starts, ends = token_offsets(doc)
         missing = _runs(doc.to_array(ENT_IOB) == 0)
@@ -94,8 +112,33 @@ def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> Record:
     return record
 
 
-def _annotations(doc: Doc, spans: list[Span]) -> list[tuple[int, int, str]]:
-    return sorted({(span.start_char, span.end_char, span.label_) for span in (*doc.ents, *spans)})
+def _stored(entity: Entity) -> tuple[Any, ...]:
+    """The arguments that make the entity again."""
+    if entity.score is None and not entity.attributes and entity.code is None:
+        return entity.key
+    return *entity.key, entity.score, dict(entity.attributes), entity.code
+
+
+def _annotations(doc: Doc, spans: list[Span]) -> list[tuple[Any, ...]]:
+    """The start, end and label of each entity on the Doc, and then its code if it has one."""
+    codes: dict[tuple[int, int, str], str] = {}
+    for span in (*spans, *doc.ents):
+        key = span.start_char, span.end_char, span.label_
+        # spaCy's entity linker says NIL when it finds no concept.
+        codes[key] = codes.get(key) or ("" if span.kb_id_ == "NIL" else span.kb_id_)
+    return sorted((*key, code) if code else key for key, code in codes.items())
+
+
+def _scores(group: SpanGroup) -> dict[str, float]:
+    """The score of each predicted span, by "start:end:label"."""
+    scores = group.attrs.get("scores")
+    # The list no longer matches once spans are added or removed. Ours are also kept by name.
+    if scores is None or len(scores) != len(group):
+        return group.attrs.get("confidence", {})
+    return {
+        f"{span.start_char}:{span.end_char}:{span.label_}": float(score)
+        for span, score in zip(group, scores, strict=True)
+    }
 
 
 def _runs(flags: np.ndarray) -> list[list[int]]:

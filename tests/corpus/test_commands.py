@@ -61,3 +61,24 @@ def test_convert_refuses_and_changes_nothing(save, tmp_path, monkeypatch, argume
     with pytest.raises(InputError, match=cause):
         run("convert", *arguments.split())
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_convert_replaces_a_file_only_when_asked(save):
+    source, output = save([NOTE], "no${te}s.jsonl"), save("precious", "ou${t}.jsonl")
+    with pytest.raises(InputError, match="--overwrite"):
+        run("convert", source, "-o", output)
+    assert output.read_bytes() == b"precious"
+    run("convert", source, "-o", output, "--overwrite")
+    assert "ou${t}.jsonl" in run("check", output, "--lang", "es")
+
+
+def test_check_shows_the_stumps_that_inclusive_ends_leave(save):
+    note = {"text": "患者确诊胃癌，服用替吉奥", "entities": [[4, 5, "DIS"], [9, 11, "DRUG"]]}
+    output = run("check", save([note] * 3), "--lang", "zh")
+    assert 'DIS: "胃" 3' in output and 'DRUG: "替吉" 3' in output
+
+
+def test_check_lists_repeated_ids(save):
+    path = save([NOTE | {"id": note_id} for note_id in (7, "a", "7")])
+    output = run("check", path, "--lang", "es")
+    assert re.search(r'Repeated ids: 1\n +"7" names 2 notes: .*line 1; .*line 3', output)

@@ -96,3 +96,22 @@ def test_doccano_offset_units(read, quotes, caplog, unit, start):
 def test_an_offset_inside_a_surrogate_pair_is_unusable(read):
     [record] = read([{"text": "😷 tos", "label": [[1, 6, "SYM"]]}])
     assert (record.entities, len(record.unusable)) == ([], 1)
+
+
+def mixed(quoting, plain):
+    """Some notes whose quotes show an inclusive end, among others that quote nothing."""
+    entity = {"start": 0, "end": 4, "label": "DIS", "text": "dolor"}
+    slip = {"text": "dolor y tos", "entities": [entity]}
+    return [{"text": "确诊胃癌后手术", "entities": [[2, 4, "DIS"]]}] * plain + [slip] * quoting
+
+
+@pytest.mark.parametrize(("slips", "plain"), [(1, 20), (2, 20), (1, 1)])
+def test_a_bad_quote_or_two_move_no_other_entity(read, quotes, slips, plain):
+    records = read(mixed(slips, plain))
+    assert quotes(records) == [[("胃癌", "DIS")]] * plain + [[]] * slips
+    assert sum(len(record.unusable) for record in records) == slips
+
+
+def test_a_minority_of_quotes_cannot_speak_for_the_file(read):
+    with pytest.raises(InputError, match=r"3 quotes show .*inclusive.* move 20 entities"):
+        read(mixed(3, 20))

@@ -1,3 +1,4 @@
+import gzip
 import json
 import tempfile
 from contextlib import suppress
@@ -17,9 +18,13 @@ NOTE = {"text": TEXT, "entities": [SPAN]}
 REGION = {"start": 2, "end": 4, "text": "胃癌", "labels": ["DIS"]}
 RESULT = {"result": [{"type": "labels", "value": REGION}, {"type": "choices", "value": {}}]}
 OFFSETS = {"start_offset": 2, "end_offset": 4, "label": "DIS"}
+SECRET = '{"text": "secret", "entities": [{"start": 0, "end": 1, "label": "A", '
 LAYOUTS = [
     NOTE,
     {"text": TEXT, "entities": [[2, 4, "DIS"]]},
+    [TEXT, {"entities": [[2, 4, "DIS"]]}],
+    {"Text": TEXT, "ENTITIES": [SPAN]},
+    {"tokens": [*TEXT], "ner_tags": ["O", "O", "B-DIS", "I-DIS", "O"]},
     {"originalText": TEXT, "entities": [{"start_pos": 2, "end_pos": 4, "label_type": "DIS"}]},
     {"text": TEXT, "entities": [{"start_idx": 2, "end_idx": 3, "type": "DIS", "entity": "胃癌"}]},
     {"text": TEXT, "entities": [{"start_idx": 2, "end_idx": 4, "type": "DIS", "entity": "胃癌"}]},
@@ -43,12 +48,54 @@ def test_each_layout_is_recognised_however_it_is_saved(read, row):
         assert (record.text, record.entities, record.meta) == (TEXT, [Entity(2, 4, "DIS")], {})
 
 
+def test_gzip(save):
+    data = gzip.compress(json.dumps(NOTE).encode())
+    [record] = read_notes(save(data, "a.jsonl.gz"))
+    assert (record.id, record.entities) == ("a-1", [Entity(2, 4, "DIS")])
+    with pytest.raises(InputError, match="cut short"):
+        read_notes(save(data[:-9], "a.jsonl.gz"))
+
+
+def test_a_field_has_one_spelling_in_all_notes(read):
+    records = read([{**NOTE, "id": "a", "patient": "p1"}, {**NOTE, "ID": "b", "Patient": "p2"}])
+    assert [(note.id, note.meta["patient"]) for note in records] == [("a", "p1"), ("b", "p2")]
+
+
+def test_details_as_other_programs_write_them(read):
+    details = {"score": 1, "code": 428, "attributes": {"negated": True, "grade": 2, "side": None}}
+    [record] = read([{"text": TEXT, "entities": [SPAN | details]}])
+    assert record.entities == [Entity(2, 4, "DIS", 1.0, {"negated": "true", "grade": "2"}, "428")]
+    assert record.is_predicted and record.looked_for is None
+
+
+def test_repeats_of_an_entity_are_one_whatever_their_scores(read, caplog):
+    first = SPAN | {"score": 0.9, "attributes": {"a": "1"}}
+    second = SPAN | {"score": 0.5, "attributes": {"a": "2", "b": "3"}, "code": "C16"}
+    [record] = read([{"text": TEXT, "entities": [first, second]}])
+    assert record.entities == [Entity(2, 4, "DIS", 0.9, {"a": "1", "b": "3"}, "C16")]
+    assert "or code, which were left out: 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps([{"text": TEXT, "entities": []}] * 3, indent=2),
+        [{"originalText": TEXT, "entities": []}] * 3,
+        "胃 O\n\n" * 3,
+    ],
+)
+def test_a_test_file_without_its_answers_needs_a_decision(read, content):
+    with pytest.raises(InputError, match=r"3 of 3 .*--empty-notes"):
+        read(content)
+    assert len(read(content, empty_notes="keep")) == 3
+
+
 def test_notes_on_one_line_stay_apart(read):
     assert len(read("\r".join([json.dumps({"text": TEXT, "label": [[2, 4, "DIS"]]})] * 2))) == 2
 
 
 def test_a_first_note_without_entities_does_not_decide_the_format(read, quotes):
-    assert quotes(read([{"text": "无", "entities": []}, LAYOUTS[3]])) == [[], [("胃癌", "DIS")]]
+    assert quotes(read([{"text": "无", "entities": []}, LAYOUTS[6]])) == [[], [("胃癌", "DIS")]]
 
 
 def test_format_overrules(read, quotes):
@@ -94,6 +141,14 @@ def test_another_encoding_must_be_named(read):
         ('{"text": "secret", "entities": [], "unknown": [[0, 9]]}', '"unknown"'),
         ('{"text": "secret\\ud83d", "entities": []}', "lone surrogate"),
         ('{"text": "secret", "entities": [], "ward": "\\ud83d"}', "lone surrogate"),
+        (f'{SECRET}"code": "\\ud83d"}}]}}', "lone surrogate"),
+        (f'{SECRET}"code": 250.00}}]}}', '"code"'),
+        (f'{SECRET}"score": "high"}}]}}', '"score"'),
+        (f'{SECRET}"attributes": ["negated"]}}]}}', '"attributes"'),
+        (f'{SECRET}"attributes": {{"a": ["b"]}}}}]}}', '"attributes"'),
+        (f'{SECRET}"code": null}}], "looked_for": ["B"]}}', "'A', which is not in .*looked_for"),
+        ('{"text": "secret", "entities": [], "looked_for": "A"}', '"looked_for"'),
+        ('{"text": "secret", "entities": [], "a": ' + "[" * 700 + "]" * 700 + "}", "nested"),
     ],
 )
 def test_a_bad_line_is_named_and_not_quoted(read, line, cause):

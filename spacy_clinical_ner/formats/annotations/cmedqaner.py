@@ -4,20 +4,22 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .drafts import Draft, Mention
-from .objects import Row
+from .objects import NoteObject
 
 
-def recognises(row: Row) -> bool:
-    return "mention_data" in row.fields and "entities" not in row.fields
+def recognises(note: NoteObject) -> bool:
+    """Whether the note's fields give this format away."""
+    return "mention_data" in note.fields and "entities" not in note.fields
 
 
-def read(rows: Iterable[Row]) -> Iterator[Draft]:
-    for row in rows:
-        record = row.record(row.get("text", str), ("text", "mention_data", "segment"))
-        entities = row.optional("mention_data")
-        yield Draft(record, entities and [_mention(row, e) for e in row.objects("mention_data")])
+def read(notes: Iterable[NoteObject]) -> Iterator[Draft]:
+    """A mention ends where its quote does."""
+    for note in notes:
+        record = note.record(note.get("text", str), ("text", "mention_data", "segment"))
+        entities = note.optional("mention_data")
+        yield Draft(record, entities and [_mention(note, e) for e in note.objects("mention_data")])
 
 
-def _mention(row: Row, entity: dict[str, Any]) -> Mention:
-    start, quote = row.offset(entity.get("offset"), "offset"), row.get("mention", str, entity)
-    return Mention(start, start + len(quote), row.label(entity.get("type"), "type"), quote)
+def _mention(note: NoteObject, entity: dict[str, Any]) -> Mention:
+    start, quote = note.offset(entity.get("offset"), "offset"), note.get("mention", str, entity)
+    return Mention(start, start + len(quote), note.label(entity.get("type"), "type"), quote)

@@ -6,18 +6,20 @@
 from collections.abc import Iterable, Iterator
 
 from .drafts import Draft
-from .objects import Row
+from .objects import NoteObject
 
 
-def recognises(row: Row) -> bool:
-    return row.first_has("entities", "start_idx")
+def recognises(note: NoteObject) -> bool:
+    """Whether the note's fields give this format away."""
+    return note.first_has("entities", "start_idx")
 
 
-def read(rows: Iterable[Row]) -> Iterator[Draft]:
-    for row in rows:
-        entities = row.optional("entities")
+def read(notes: Iterable[NoteObject]) -> Iterator[Draft]:
+    """The ends are left as the file states them."""
+    for note in notes:
+        entities = note.optional("entities")
         yield Draft(
-            row.record(row.get("text", str), ("text", "entities")),
+            note.record(note.get("text", str), ("text", "entities")),
             entities
-            and [row.mention(e, "start_idx", "end_idx", "type", "entity") for e in entities],
+            and [note.mention(e, "start_idx", "end_idx", "type", "entity") for e in entities],
         )

@@ -1,5 +1,6 @@
-"""From bytes to JSON objects that know where they stand, so that every error names its place."""
+"""A note's JSON object, read field by field so that every error names its place."""
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -8,32 +9,18 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...core.errors import InputError
 from ...core.records import Record
+from ..json_rows import json_rows
+from ..rows import BadRow, spelt_alike
 from .drafts import Mention
 
 T = TypeVar("T")
 
-BOM = "\ufeff"
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
-# Files that were joined end to end have BOMs between their lines.
-_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
+_OFFSET_LIMIT = 10**15
 _WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,15})(\.0*)?\s*")
 
 
-def decode(data: bytes, encoding: str, name: object) -> str:
-    """The text as it is, with its BOM and line ends."""
-    try:
-        return data.decode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding {encoding} is not an encoding that Python knows.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{name}, line {line}: this is not {encoding} text. Give the file's --encoding, such "
-            "as gb18030 (Chinese Windows), cp1252 (Western Windows) or utf-16."
-        ) from None
-
-
-class Row(NamedTuple):
+class NoteObject(NamedTuple):
     """A note's JSON object. Methods read it, or an object ``within`` it."""
 
     fields: dict[str, Any]
@@ -41,9 +28,11 @@ class Row(NamedTuple):
     default_id: str
 
     def error(self, cause: str) -> InputError:
+        """The error to raise about this note."""
         return InputError(f"{self.source}: {cause}.")
 
     def get(self, name: str, kind: type[T], within: Any = None) -> T:
+        """The field ``name``, which must be there and of this kind."""
         fields = self.fields if within is None else within
         value = fields.get(name) if isinstance(fields, dict) else None
         if not isinstance(value, kind):
@@ -55,6 +44,7 @@ class Row(NamedTuple):
         return None if self.fields.get(name) is None else self.get(name, list)
 
     def objects(self, name: str, within: Any = None) -> list[dict[str, Any]]:
+        """The list ``name``, which must hold only objects."""
         values = self.get(name, list, within)
         if not all(isinstance(value, dict) for value in values):
             raise self.error(f'every item of "{name}" must be an object')
@@ -67,13 +57,15 @@ class Row(NamedTuple):
         return isinstance(first, dict) and key in first
 
     def offset(self, value: Any, name: str) -> int:
-        if type(value) is int and -(10**15) < value < 10**15:
+        """An entity's field ``name`` as a whole number, even if it was saved as "2" or 2.0."""
+        if type(value) is int and abs(value) < _OFFSET_LIMIT:
             return value
-        if number := _WHOLE_NUMBER.fullmatch(str(value)):
+        if type(value) in (str, float) and (number := _WHOLE_NUMBER.fullmatch(str(value))):
             return int(number[1])
         raise self.error(f'every entity needs a whole number as its "{name}"')
 
     def label(self, value: Any, name: str) -> str:
+        """An entity's field ``name`` as a label, without padding."""
         if type(value) in (str, int) and (label := str(value).strip()):
             return label
         raise self.error(f'every entity needs a name as its "{name}"')
@@ -84,13 +76,14 @@ class Row(NamedTuple):
             if not isinstance(entity, list) or len(entity) != 3:
                 raise self.error("every entity must be an object or a [start, end, label] list")
             entity = dict(zip((start, end, label), entity, strict=True))
+        first, last, name = entity.get(start), entity.get(end), entity.get(label)
+        # Nearly all entities need no repair, and a corpus may have millions.
+        if not (type(first) is type(last) is int and 0 <= first < last < _OFFSET_LIMIT):
+            first, last = self.offset(first, start), self.offset(last, end)
+        if type(name) is not str or not (name := name.strip()):
+            name = self.label(name, label)
         quoted = entity.get(quote)
-        return Mention(
-            self.offset(entity.get(start), start),
-            self.offset(entity.get(end), end),
-            self.label(entity.get(label), label),
-            quoted if isinstance(quoted, str) else None,
-        )
+        return Mention(first, last, name, quoted if type(quoted) is str else None)
 
     def record(self, text: str, used: Collection[str]) -> Record:
         """A record without entities. The fields that the format has not ``used`` are its meta."""
@@ -105,37 +98,24 @@ class Row(NamedTuple):
         return Record(note_id, text, meta=meta, source=self.source)
 
 
-def json_rows(text: str, name: object, id_prefix: str) -> Iterator[Row]:
-    """The objects of a JSONL file or a JSON array."""
-    for number, (value, place) in enumerate(_values(text, name), 1):
-        if not isinstance(value, dict):
-            raise InputError(f"{name}, {place}: a note must be a JSON object.")
-        yield Row(value, f"{name}, {place}", f"{id_prefix}-{number}")
-
-
-def _values(text: str, name: object) -> Iterator[tuple[Any, str]]:
-    decoder = json.JSONDecoder()
-    line, start, end = 1, 0, 0
-    while found := _NEXT_VALUE.search(text, end):
-        line += text.count("\n", start, found.start())
-        start = found.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name}, line {line}: this is not valid JSON ({error}).") from None
-        if isinstance(value, list):
-            yield from ((item, f"item {number}") for number, item in enumerate(value, 1))
-        else:
-            yield value, f"line {line}"
+def read_objects(data: bytes, encoding: str, name: object, id_prefix: str) -> Iterator[NoteObject]:
+    """The notes of a JSON file whose bytes are valid in ``encoding``. A bad row is an error."""
+    file = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    rows = spelt_alike(json_rows(file, name), ("id", "text", "entities", "looked_for"))
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, BadRow):
+            raise InputError(f"{row}.")
+        yield NoteObject(row.fields, row.source, f"{id_prefix}-{number}")
 
 
 def meta_fields(meta: dict[str, Any], used: Collection[str]) -> dict[str, Any]:
-    """The inverse of ``Row.record``: fields at the top level, unless the format needs the name."""
+    """Undo ``NoteObject.record``: fields at the top level, unless the format needs the name."""
     clashing = {key: value for key, value in meta.items() if key in used or key in ("id", "meta")}
     fields = {key: value for key, value in meta.items() if key not in clashing}
     return {**fields, "meta": clashing} if clashing else fields
 
 
-def write_rows(rows: Iterable[dict[str, Any]], path: Path) -> None:
+def write_objects(objects: Iterable[dict[str, Any]], path: Path) -> None:
+    """Write JSONL."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        file.writelines(json.dumps(fields, ensure_ascii=False) + "\n" for fields in objects)

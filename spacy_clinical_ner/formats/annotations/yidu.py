@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 from .drafts import Draft
-from .objects import Row
+from .objects import NoteObject
 
 
-def recognises(row: Row) -> bool:
-    return "originalText" in row.fields and "text" not in row.fields
+def recognises(note: NoteObject) -> bool:
+    """Whether the note's fields give this format away."""
+    return "originalText" in note.fields and "text" not in note.fields
 
 
-def read(rows: Iterable[Row]) -> Iterator[Draft]:
-    for row in rows:
-        record = row.record(row.get("originalText", str), ("originalText", "entities"))
-        entities = row.optional("entities")
+def read(notes: Iterable[NoteObject]) -> Iterator[Draft]:
+    """A note without the field ``entities`` is not annotated."""
+    for note in notes:
+        record = note.record(note.get("originalText", str), ("originalText", "entities"))
+        entities = note.optional("entities")
         yield Draft(
             record,
-            entities and [row.mention(e, "start_pos", "end_pos", "label_type") for e in entities],
+            entities and [note.mention(e, "start_pos", "end_pos", "label_type") for e in entities],
         )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.records import MAX_NOTE_LENGTH, Record
-from ..annotations.objects import BOM
+from ..decoding import BOM
 from . import tables as readers
 from .columns import BadRow, Columns, to_notes
 

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from ...core.errors import InputError
 from ...core.extras import require_extra
 from ...core.records import MAX_NOTE_LENGTH
-from ..annotations.objects import BOM
+from ..decoding import BOM
 
 # Where a row stands, and its fields or else why it cannot be read.
 Row = tuple[str, dict[str, Any] | str]

@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
 
 TEXT = "tos y fiebre"
@@ -106,3 +107,53 @@ def test_label_studio_quotes_with_escaped_line_breaks(read, quotes):
     region = {"start": 0, "end": 8, "text": "tos\\nseca", "labels": ["SYM"]}
     row = {"text": "tos\nseca", "label": [region]}
     assert quotes(read([row])) == [[("tos\nseca", "SYM")]]
+
+
+def test_notes_that_someone_judged_to_be_empty_need_no_decision(read, caplog):
+    assert len(read([answer("accept", text=f"nada {n}") for n in range(5)])) == 5
+    assert (
+        len(read([task(0, annotation(1, COUGH)), *(task(n, annotation(1)) for n in (1, 2, 3))]))
+        == 4
+    )
+    assert not caplog.text
+    with pytest.raises(InputError, match="--empty-notes"):
+        read([{"text": f"nada {n}", "spans": []} for n in range(5)])
+
+
+@pytest.mark.parametrize("labels", [{}, {"labels": []}, {"labels": None}])
+def test_a_region_without_a_label_is_unusable(read, quotes, labels):
+    regions = [{"start": 6, "end": 12, **labels}, {"start": 0, "end": 3, "labels": ["SYM"]}]
+    results = [{"type": "labels", "value": region} for region in regions]
+    full = task(1, {"result": results}, data={"text": TEXT})
+    for row in (full, {"text": TEXT, "label": regions}):
+        records = read([row])
+        assert quotes(records) == [[("tos", "SYM")]]
+        assert records[0].unusable == [(6, 12, "(none)", "it has no label")]
+
+
+def test_label_studio_choices_for_a_region_are_its_attributes(read, caplog):
+    def result(region, kind, name, **value):
+        start, end, _ = {"a": COUGH, "b": FEVER}[region]
+        value |= {"start": start, "end": end}
+        return {"id": region, "type": kind, "from_name": name, "value": value}
+
+    results = [
+        result("a", "choices", "assertion", choices=["negated", "uncertain"]),
+        result("a", "labels", "label", labels=["SYM"]),
+        result("b", "labels", "label", labels=["SYM"]),
+        result("b", "textarea", "Code", text=["R50.9"]),
+        {"id": "c", "type": "choices", "from_name": "quality", "value": {"choices": ["good"]}},
+    ]
+    negated = Entity(*COUGH, None, {"assertion": "negated"})
+    [record] = read([task(1, {"result": results}, data={"text": TEXT})])
+    assert record.entities == [negated, Entity(*FEVER, code="R50.9")]
+    assert "were left out: 1" in caplog.text and "are not read: 1" in caplog.text
+    flat = {"text": TEXT, "label": [results[1]["value"]], "assertion": [results[0]["value"]]}
+    assert read([flat])[0].entities == [negated]
+
+
+def test_an_archive_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_clinical_ner.formats.decoding.MAX_UNPACKED_BYTES", 100)
+    assert len(read_notes(doccano_zip(tmp_path, ana=[[COUGH]]))) == 1
+    with pytest.raises(InputError, match=r"export\.zip unpacks to more than .* limit"):
+        read_notes(doccano_zip(tmp_path, ana=[[COUGH]], wei=[[COUGH]]))

@@ -56,3 +56,47 @@ def test_a_line_without_a_tag_is_refused(read, line):
     with pytest.raises(InputError, match=r"line 2: expected") as error:
         read(f"tos B-S\n{line}\n")
     assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", " -X- _ "])
+def test_tokens_and_labels_may_hold_spaces(read, quotes, separator):
+    lines = ["Toma|O", "ácido fólico|B-Drug Name", "por|O", "la vía|O", "asma|B-Grupo B"]
+    records = read("\n".join([*lines, "grave|I-Grupo B"]).replace("|", separator))
+    assert records[0].text == "Toma ácido fólico por la vía asma grave"
+    assert quotes(records) == [[("ácido fólico", "Drug Name"), ("asma grave", "Grupo B")]]
+
+
+def test_a_column_of_chunk_tags_is_not_part_of_the_label(read, quotes):
+    assert quotes(read("con IN B-PP O\nasma NN B-NP B-DIS\n")) == [[("asma", "DIS")]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Toma VERB O\nácido fólico NOUN B-MED\n",
+        "Toma O\nsangre B-Grupo O\ny O\n",
+        "con O\nasma J45 B-DIS\ntos R05 B-DIS\ngota M10 B-DIS\n",
+    ],
+)
+def test_a_line_that_could_be_read_in_two_ways_is_refused(read, content):
+    with pytest.raises(InputError, match=r"line 2: .*columns.*tabs"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "患者因腹痛入院，确诊胃癌。 -X- _ B-疾病",
+        "患者因腹痛入院，确诊胃癌。 -X- _ O",
+        "患者因腹痛入院确诊胃癌\tB-疾病",
+    ],
+)
+def test_whole_sentences_as_tokens_are_refused(read, line):
+    with pytest.raises(InputError, match=r"line 2: .*export JSON") as error:
+        read(f"-DOCSTART- -X- O\n{line}\n\n")
+    assert "胃癌" not in str(error.value)
+
+
+def test_long_tokens_between_the_entities_are_fine(read, quotes):
+    records = read(columns(["患者因腹痛入院，确诊", "慢性阻塞性肺疾病", "。"], "O B-D O"))
+    assert quotes(records) == [[("慢性阻塞性肺疾病", "D")]]

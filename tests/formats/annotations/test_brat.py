@@ -1,7 +1,9 @@
 import pytest
 
 from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.records import Entity, Record
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
+from spacy_clinical_ner.corpus.writing import write_notes
 
 TEXT = "Dolor\ntorácico y abdominal.\nTos\u2028seca."
 
@@ -68,3 +70,58 @@ def test_files_without_their_partner(pair, save, caplog):
 def test_inline_annotations_are_refused(pair):
     with pytest.raises(InputError, match=r"a\.ann, line 1"):
         read_notes(pair("[@Dolor#SYM*] torácico"))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "first", ["8 12;13 17\ttos\r seca", "8 17\ttos\r\nseca", "8 11;13 17\ttos seca"]
+)
+def test_line_breaks_in_a_quote(pair, first, end):
+    lines = f"T1\tDIS {first}{end}T2\tMED 18 28\tibuprofeno{end}"
+    [record] = read_notes(pair(lines, "Motivo: tos\r\nseca ibuprofeno"))
+    assert record.entities == [Entity(8, 17, "DIS"), Entity(18, 28, "MED")]
+
+
+def test_attributes_and_codes(pair, caplog):
+    [record] = read_notes(
+        pair(
+            "A1\tAssertion T1 Negated\nT1\tSYM 0 5\tDolor\nA2\tAssertion T1 Speculated\n"
+            "M1\tSevere T1\n#1\tAnnotatorNotes T1\t8140/3/H\n"
+            "T2\tBODY 6 14\ttorácico\nN1\tReference T2 UMLS:C0817096\tChest\n"
+            "T3\tBODY 17 26\tabdominal\n#2\tAnnotatorNotes T3\task 2 others\n"
+            "E1\tBODY:T3 Arg:T1\nA3\tSide E1 left\n"
+            "T4\tSYM 0 5;17 26\tDolor abdominal\nA4\tSevere T4\n"
+        )
+    )
+    assert record.entities == [
+        Entity(0, 5, "SYM", None, {"Assertion": "Negated", "Severe": "true"}, "8140/3/H"),
+        Entity(6, 14, "BODY", code="UMLS:C0817096"),
+        Entity(17, 26, "BODY", None, {"Side": "left"}),
+    ]
+    for count in ("were left out: 1", "are not read: 2", "their unusable entities: 1"):
+        assert count in caplog.text
+
+
+def test_copies_share_their_codes_but_must_agree(pair, tmp_path):
+    entity = "T1\tSYM 0 5\tDolor\n"
+    pair(entity, name="ana/a")
+    pair(f"{entity}#1\tAnnotatorNotes T1\tR52\n", name="wei/a")
+    assert read_notes(tmp_path)[0].entities == [Entity(0, 5, "SYM", code="R52")]
+    for difference in ("#1\tAnnotatorNotes T1\tR07\n", "A1\tNegated T1\n"):
+        pair(entity + difference, name="ana/a")
+        with pytest.raises(InputError, match="disagree"):
+            read_notes(tmp_path)
+
+
+def test_what_is_written_is_declared(tmp_path):
+    entities = [
+        Entity(0, 3, "SYM", None, {"Negated": "true", "Side": "left"}, "8140/3"),
+        Entity(4, 8, "SYM", None, {"Side": "right"}, "MESH:D1"),
+    ]
+    write_notes([Record("a", "tos seca", entities)], tmp_path / "out")
+    assert (tmp_path / "out/a.ann").read_text("utf-8") == (
+        "T1\tSYM 0 3\ttos\nA1\tNegated T1\nA2\tSide T1 left\n#1\tAnnotatorNotes T1\t8140/3\n"
+        "T2\tSYM 4 8\tseca\nA3\tSide T2 right\nN2\tReference T2 MESH:D1\tseca\n"
+    )
+    configuration = (tmp_path / "out/annotation.conf").read_text("utf-8")
+    assert configuration.endswith("Negated\tArg:<ENTITY>\nSide\tArg:<ENTITY>, Value:left|right\n")

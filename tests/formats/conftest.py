@@ -1,0 +1,3 @@
+from tests.corpus.conftest import quotes, read, save
+
+__all__ = ["quotes", "read", "save"]
