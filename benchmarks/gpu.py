@@ -11,7 +11,7 @@ import typer
 
 from spacy_clinical_ner.architectures.presets import preset_paths
 from spacy_clinical_ner.core.errors import InputError
-from spacy_clinical_ner.pipeline.loading import use_device
+from spacy_clinical_ner.pipeline.devices import use_device
 
 from .runs import Bench
 

@@ -38,7 +38,8 @@ def shared_data():
 @pytest.fixture(scope="session")
 def model_path(tmp_path_factory, sample):
     """A small Chinese pipeline, trained on the sample."""
-    from spacy_clinical_ner.training.run import configure, run_training
+    from spacy_clinical_ner.training.configuring import configure
+    from spacy_clinical_ner.training.run import run_training
 
     overrides = {
         "paths.train": str(sample / "train.jsonl"),

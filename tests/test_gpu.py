@@ -12,7 +12,8 @@ from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
 from spacy_clinical_ner.text.tokens import tokenize
-from spacy_clinical_ner.training.run import configure, run_training
+from spacy_clinical_ner.training.configuring import configure
+from spacy_clinical_ner.training.run import run_training
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -37,7 +38,7 @@ def network_of(nlp):
 def f_score(model, gpu_id, sample):
     spacy.require_cpu()
     nlp, notes = load_pipeline(str(model), gpu_id), read_notes(sample / "test.jsonl")
-    assert network_of(nlp).transitions.is_cuda == (gpu_id >= 0)
+    assert network_of(nlp).heads[0].norm.weight.is_cuda == (gpu_id >= 0)
     found = find_entities(nlp, [note.text for note in notes])
     return strict_scores(zip(notes, found, strict=True))["ents_f"]
 
@@ -66,5 +67,5 @@ def test_the_network_keeps_to_its_device(preset, sample, monkeypatch, request):
         settings["settings.second_cell"] = "lstm"  # The SRU's recurrence is read back by design.
     network = network_of(init_nlp(load_preset(preset, settings))).to("meta")
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
-    emissions = network(tokenize(["头痛三天", "无发热"], by_character=True))
+    emissions = network(*network.featurize(tokenize(["头痛三天", "无发热"], network.rules)))
     assert emissions.is_meta and len(emissions) == 7

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.learning.targets import align
+from spacy_clinical_ner.text.alignment import align
 from spacy_clinical_ner.text.features import hash_features, parse_features
+from spacy_clinical_ner.text.rules import TextRules
 from spacy_clinical_ner.text.tokens import tokenize
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_clinical_ner.Tokenizer.v1"}}}
@@ -37,7 +38,7 @@ def test_tokens(lang, text, words):
 
 def features_of(text):
     names = parse_features(["token", "tokens[-1,0]", "prefix2", "suffix2", "infixes3", "shape"])
-    return hash_features(tokenize([text], by_character=False), names)[0].tolist()
+    return hash_features(tokenize([text], TextRules(by_character=False)), names)[0].tolist()
 
 
 def test_features_ignore_digits_accents_and_line_endings():
@@ -49,9 +50,11 @@ def test_features_ignore_digits_accents_and_line_endings():
 def test_few_cantemist_entities_miss_the_tokens(shared_data):
     folders = ("train-set", "dev-set1", "dev-set2", "test-set")
     notes = [note for name in folders for note in read_notes(shared_data / "cantemist" / name)]
-    layers, _ = align(notes, tokenize([note.text for note in notes], by_character=False))
+    placed, _, _ = align(
+        notes, tokenize([note.text for note in notes], TextRules(by_character=False))
+    )
     assert sum(len(note.entities) + len(note.unusable) for note in notes) == 16_030
-    assert sum(map(len, layers[:3])) >= 16_020
+    assert len(placed) >= 16_020
 
 
 def test_hashes_never_change():

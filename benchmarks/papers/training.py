@@ -14,7 +14,7 @@ from spacy.training.loop import train
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
-from spacy_clinical_ner.training.run import configure
+from spacy_clinical_ner.training.configuring import configure
 
 from ..runs import Bench
 

@@ -36,10 +36,12 @@ def hash_embed(
 
 @registry.architectures("spacy_clinical_ner.CharCNN.v1")
 def char_cnn(width: int) -> EmbedderModel:
+    """A word's vector from its characters."""
     return embedder_model("char_cnn", partial(CharCNN, width=width), width)
 
 
 @registry.architectures("spacy_clinical_ner.Concatenate.v1")
 def concatenate(first: Model, second: Model) -> EmbedderModel:
+    """Two embedders side by side. Their widths add up."""
     build = partial(Concatenate, [shim_of(first).build, shim_of(second).build])
     return embedder_model("concatenate", build, first.get_dim("nO") + second.get_dim("nO"))

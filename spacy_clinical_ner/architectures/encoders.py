@@ -17,6 +17,7 @@ from .standalone import EncoderModel, encoder_model
 
 @registry.architectures("spacy_clinical_ner.ResidualCNN.v1")
 def residual_cnn(width: int, dilations: list[int]) -> EncoderModel:
+    """Off with ``dilations = []``."""
     build = partial(ResidualCNN, width=width, dilations=dilations)
     return encoder_model("residual_cnn", build, width)
 
@@ -37,19 +38,15 @@ def multi_width_cnn(width: int, sizes: list[int]) -> EncoderModel:
     return encoder_model("multi_width_cnn", build, width)
 
 
-@registry.architectures("spacy_clinical_ner.Recurrent.v1")
-def recurrent(width: int, cell: Cell | None, residual: bool = False) -> EncoderModel:
-    """Off with ``cell = null``."""
-    _require_multiple(width, 2, "the two directions")
-    build = partial(Bidirectional, width=width, cell=cell, residual=residual) if cell else Encoder
-    return encoder_model("recurrent", build, width)
-
-
 @registry.architectures("spacy_clinical_ner.BiLSTM.v1")
-def bilstm(width: int, depth: int = 1) -> EncoderModel:
-    """Off with ``depth = 0``."""
-    layer = shim_of(recurrent(width, "lstm")).build
-    return encoder_model("bilstm", partial(Chain, [layer] * depth), width)
+@registry.architectures("spacy_clinical_ner.Recurrent.v1")
+def recurrent(
+    width: int, cell: Cell | None = "lstm", depth: int = 1, residual: bool = False
+) -> EncoderModel:
+    """Bidirectional layers, by default one BiLSTM. Off with ``cell = null`` or ``depth = 0``."""
+    _require_multiple(width, 2, "the two directions")
+    layers = [partial(Bidirectional, width=width, cell=cell, residual=residual)] if cell else []
+    return encoder_model("recurrent", partial(Chain, layers * depth), width)
 
 
 @registry.architectures("spacy_clinical_ner.SelfAttention.v1")
@@ -83,6 +80,7 @@ def dynamic_attention(first: EncoderModel, second: EncoderModel) -> EncoderModel
 
 @registry.architectures("spacy_clinical_ner.Chain.v1")
 def chain(first: EncoderModel, second: EncoderModel) -> EncoderModel:
+    """One encoder after the other."""
     width, parts = _parts(first, second)
     return encoder_model("chain", partial(Chain, parts), width)
 

@@ -5,9 +5,7 @@ A tagger fuses their torch modules into one. On their own they fit wherever spaC
 """
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,57 +13,65 @@ import torch
 from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats2d
-from thinc.util import get_torch_default_device
 
 from ..formats.docs import token_offsets
-from ..layers.embedder import BuildEmbedder, fit_embedders
+from ..layers.embedder import BuildEmbedder, Embedder, as_tensors
 from ..layers.encoder import BuildEncoder
-from ..layers.windows import Layout
+from ..layers.rows import DEFAULT_WINDOW, lay_out, over_rows
+from ..text.rules import TextRules
 from ..text.tokens import Tokens, tokenize
 from .bridge import TorchShim, shim_of
 
 EmbedderModel = Model[list[Doc], list[Floats2d]]
 EncoderModel = Model[list[Floats2d], list[Floats2d]]
-DEFAULT_WINDOW = 160
 
 
 def encoder_model(name: str, build: BuildEncoder, width: int) -> EncoderModel:
-    return _model(name, build, _encode, dims={"nI": width, "nO": width})
+    """A Thinc layer for the torch encoder that ``build()`` makes."""
+    return _model(name, TorchShim(build), _encode, {"nI": width, "nO": width})
 
 
-def embedder_model(name: str, build: BuildEmbedder, width: int, **settings: Any) -> EmbedderModel:
-    alone = partial(build, members=1, by_character=False)
-    return _model(name, alone, _embed, dims={"nO": width}, **settings)
+def embedder_model(name: str, build: BuildEmbedder, width: int) -> EmbedderModel:
+    """A Thinc layer for the torch embedder that ``build(members=, rules=)`` makes."""
+    return _model(name, TorchShim(build, _host_rules("xx")), _embed, {"nO": width})
 
 
-def _model(name: str, build: Callable, forward: Callable, **settings: Any) -> Model:
-    shims: list[Any] = [TorchShim(build)]
-    return Model(name, forward, init=_init, shims=shims, attrs={"dropout_rate": 0.0}, **settings)
+def _model(name: str, shim: Any, forward: Callable, dims: dict[str, Any]) -> Model:
+    return Model(name, forward, init=_init, shims=[shim], dims=dims, attrs={"dropout_rate": 0.0})
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
     shim = shim_of(model)
+    if shim.rules and X:
+        shim.rules = _host_rules(X[0].lang_)
     shim.create()
-    if X and isinstance(X[0], Doc):
-        fit_embedders(shim.module, lambda: [_host_tokens(X)])
+    # spaCy shows a layer ten Docs at most, which say little of the training data.
+    for layer in list(shim.module.modules()):
+        if isinstance(layer, Embedder):
+            layer.fit_while_training()
 
 
-def _host_tokens(docs: list[Doc]) -> Tokens:
+def _host_rules(lang: str) -> TextRules:
+    """The Doc's tokens are given, so the rules that would change them are off."""
+    rules = TextRules.for_language(lang)
+    return replace(rules, skip_invisible=False, read_layout=False, whole_words=False)
+
+
+def _host_tokens(docs: list[Doc], rules: TextRules) -> Tokens:
     """The Docs' own tokens, whitespace included."""
-    ours = tokenize([doc.text for doc in docs], by_character=False)
-    starts, ends = np.hstack(
-        [
-            origin + np.array(token_offsets(doc))
-            for doc, origin in zip(docs, ours.origins, strict=True)
-        ]
-    )
-    bounds = np.cumsum([0, *map(len, docs)])
-    return replace(ours, starts=starts, ends=ends, bounds=bounds)
+    tokens = tokenize([doc.text for doc in docs], rules)
+    origins = zip(docs, tokens.origins, strict=True)
+    tokens.starts, tokens.ends = np.hstack([at + np.array(token_offsets(d)) for d, at in origins])
+    tokens.bounds = np.cumsum([0, *map(len, docs)])
+    tokens.after_blank_line = np.zeros(len(tokens), bool)
+    return tokens
 
 
 def _embed(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
-    def run(module: Any) -> torch.Tensor:
-        return module(_host_tokens(docs), None)[:, 0]
+    def run(shim: TorchShim) -> torch.Tensor:
+        assert shim.rules
+        features = shim.module.featurize(_host_tokens(docs, shim.rules))
+        return shim.module(*as_tensors(features, shim.device))[:, 0]
 
     return _run(model, run, [len(doc) for doc in docs], None, is_train)
 
@@ -74,12 +80,12 @@ def _encode(
     model: Model, arrays: list[Floats2d], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
     lengths = [len(array) for array in arrays]
-    x = xp2torch(model.ops.flatten(arrays), is_train, get_torch_default_device())
+    x = xp2torch(model.ops.flatten(arrays), is_train, shim_of(model).device)
 
-    def run(module: Any) -> torch.Tensor:
+    def run(shim: TorchShim) -> torch.Tensor:
         bounds = np.cumsum([0, *lengths])
-        layout = Layout(bounds, gap=module.gap, window=DEFAULT_WINDOW, device=x.device)
-        return layout.stitch(layout.encode(module, x))
+        grid = lay_out(bounds, gap=shim.module.gap, window=DEFAULT_WINDOW, device=x.device)
+        return over_rows(shim.module, x, *as_tensors(grid, x.device))
 
     return _run(model, run, lengths, x, is_train)
 
@@ -90,9 +96,8 @@ def _run(
     if not sum(lengths):
         return [model.ops.alloc2f(0, model.get_dim("nO")) for _ in lengths], lambda d_y: d_y
     shim = shim_of(model)
-    mode = shim.training(model.attrs["dropout_rate"]) if is_train else nullcontext()
-    with mode, torch.set_grad_enabled(is_train):
-        y = run(shim.module)
+    with shim.running(model, is_train):
+        y = run(shim)
 
     def split(tensor: torch.Tensor) -> list[Any]:
         return [torch2xp(part, ops=model.ops) for part in tensor.split(lengths)]

@@ -1,41 +1,42 @@
-"""The component's model: an embedder, an encoder and a head, fused into one torch module."""
+"""The component's model: an embedder, an encoder and a head, fused into one torch module.
 
-from collections.abc import Callable, Iterator
+To Thinc it is a chain of two layers, ``embed`` and ``score``. Each returns its output and a
+callback from that output's gradient to its input's, so adversarial training can run the second
+one twice.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import torch
 from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 
 from ..core.errors import InputError
-from ..crf.decoding import decode
-from ..layers.embedder import Context
-from ..layers.network import Network
-from ..layers.windows import Window, cut_windows
+from ..layers.embedder import Projection
+from ..layers.network import Inputs, Network
+from ..layers.precision import mixed_precision
+from ..layers.rows import DEFAULT_WINDOW, over_rows
+from ..learning.tagging import Scores
 from ..text.tokens import Tokens
 from .bridge import TorchShim, shim_of
-from .context import ContextVectors
-from .standalone import DEFAULT_WINDOW
-
-# Memory is bounded by taking a long note in overlapping segments, and notes in batches.
-SEGMENT_TOKENS, SEGMENT_MARGIN = 16_384, 512
-# A CPU is fastest while a batch fits its cache, and a GPU when it is full.
-CPU_BATCH_TOKENS, GPU_BATCH_TOKENS = 2_048, 32_768
+from .tok2vec import Tok2VecVectors
 
 
 class Notes(NamedTuple):
-    docs: list[Doc]
+    """A batch. Only a spaCy tok2vec looks at the Docs."""
+
     tokens: Tokens
-    by_character: bool
+    docs: Sequence[Doc]
 
 
-class Found(NamedTuple):
-    spans: np.ndarray  # (entities, 3): first token, last token + 1, label
-    probabilities: np.ndarray  # (entities,)
+class Embedded(NamedTuple):
+    """A batch between the two layers."""
+
+    vectors: torch.Tensor  # (tokens, members, width)
+    inputs: Inputs
 
 
 @registry.architectures("spacy_clinical_ner.Tagger.v1")
@@ -46,12 +47,8 @@ def tagger(
     members: int = 1,
     window: int = DEFAULT_WINDOW,
     adversarial: float = 0.0,
-) -> Model[Notes, Found]:
-    """``embedder`` is one of ours, or any spaCy tok2vec or listener.
-
-    In training the model gives no prediction. Its callback takes the gold tags, accumulates the
-    gradients and returns the loss.
-    """
+) -> Model[Notes, Scores]:
+    """``embedder`` is one of ours, or any spaCy tok2vec or listener."""
     width = encoder.get_dim("nO")
     if members < 1 or window < 8:
         raise InputError("A tagger needs members of at least 1 and a window of at least 8.")
@@ -66,75 +63,72 @@ def tagger(
         crf=head == "crf",
         members=members,
         window=window,
-        adversarial=adversarial,
     )
-    shims: list[Any] = [TorchShim(build)]
-    layers = [] if fused else [embedder]
-    return Model(
-        "clinical_tagger", _forward, layers=layers, shims=shims, attrs={"dropout_rate": 0.0}
-    )
-
-
-def _project(tok2vec: Model, width: int, **settings: Any) -> Context:
-    return Context(inputs=tok2vec.get_dim("nO"), width=width, **settings)
-
-
-def _forward(model: Model, notes: Notes, is_train: bool) -> tuple[Found, Callable]:
-    shim, (docs, tokens, by_character) = shim_of(model), notes
-    context = None
-    if model.layers and len(tokens):
-        context = ContextVectors(
-            model.layers[0], docs, tokens, by_character=by_character, is_train=is_train
-        )
-
-    def learn(tags: np.ndarray) -> float:
-        if not len(tokens):
-            return 0.0
-        with shim.training(model.attrs["dropout_rate"]):
-            loss = shim.module.accumulate_gradients(tokens, context and context.at(tokens), tags)
-        if context:
-            context.backprop()
-        return loss
-
-    found = [Found(np.empty((0, 3), np.int64), np.empty(0))]
-    if not is_train:
-        on_gpu = shim.module.transitions.is_cuda
-        batches = _batches(tokens, GPU_BATCH_TOKENS if on_gpu else CPU_BATCH_TOKENS)
-        with torch.inference_mode():
-            found += [_predict(shim.module, tokens, context, batch) for batch in batches]
-    return Found(*map(np.concatenate, zip(*found, strict=True))), learn
-
-
-def _batches(tokens: Tokens, enough: int) -> Iterator[list[Window]]:
-    """Segments of like length go together, which keeps padding low."""
-    segments = [
-        segment
-        for first, last in pairwise(tokens.bounds.tolist())
-        for segment in cut_windows(first, last, size=SEGMENT_TOKENS, margin=SEGMENT_MARGIN)
+    shim: Any = TorchShim(build)
+    tok2vecs, attrs = [] if fused else [embedder], {"dropout_rate": 0.0}
+    layers: list[Model] = [
+        Model("embed", partial(_embed, shim), layers=tok2vecs, attrs=attrs),
+        Model("score", partial(_score, shim), attrs=attrs),
     ]
-    batch: list[Window] = []
-    size = 0
-    for segment in sorted(segments, key=lambda segment: segment.last - segment.first):
-        batch.append(segment)
-        size += segment.last - segment.first
-        if size >= enough:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _predict(
-    network: Network, tokens: Tokens, context: ContextVectors | None, segments: list[Window]
-) -> Found:
-    batch = tokens.select([segment[:2] for segment in segments])
-    emissions = network(batch, context and context.at(batch)).float().cpu().numpy()
-    spans, probabilities = decode(
-        emissions, network.transitions.detach().cpu().numpy(), batch.bounds
+    return Model(
+        "tagger", _forward, layers=layers, shims=[shim], attrs={"adversarial": adversarial}
     )
-    # An entity belongs to the segment in whose kept part it starts. It may end in the margin.
-    segment = batch.bounds.searchsorted(spans[:, 0], side="right") - 1
-    first, _, keep_first, keep_last = np.array(segments)[segment].T
-    spans[:, :2] += (first - batch.bounds[segment])[:, None]
-    kept = (keep_first <= spans[:, 0]) & (spans[:, 0] < keep_last)
-    return Found(spans[kept], probabilities[kept])
+
+
+def tok2vec_of(model: Model) -> Model | None:
+    """A tagger's embedder, if that is a spaCy tok2vec or listener."""
+    return next(iter(model.layers[0].layers), None)
+
+
+def _project(tok2vec: Model, width: int, **settings: Any) -> Projection:
+    return Projection(inputs=tok2vec.get_dim("nO"), width=width, **settings)
+
+
+def _forward(model: Model, notes: Notes, is_train: bool) -> tuple[Scores, Callable]:
+    embedded, backprop_embed = model.layers[0](notes, is_train)
+    scores, backprop_score = model.layers[1](embedded, is_train)
+    return scores, lambda d_scores: backprop_embed(backprop_score(d_scores))
+
+
+def _embed(
+    shim: TorchShim, model: Model, notes: Notes, is_train: bool
+) -> tuple[Embedded, Callable]:
+    network, given, backprop_tok2vec = shim.module, None, None
+    with shim.running(model, is_train):
+        for tok2vec in model.layers:
+            source = Tok2VecVectors(tok2vec, network.rules.by_character, network.device)
+            given, backprop_tok2vec = source.forward(notes.docs, notes.tokens, is_train=is_train)
+        inputs = network.featurize(notes.tokens, given)
+        vectors = network.embedder(*inputs.features)
+
+    def backprop(d_vectors: torch.Tensor) -> None:
+        vectors.backward(d_vectors)
+        if backprop_tok2vec:
+            backprop_tok2vec()
+
+    return Embedded(vectors.detach(), inputs), backprop
+
+
+def _score(
+    shim: TorchShim, model: Model, embedded: Embedded, is_train: bool
+) -> tuple[Scores, Callable]:
+    network, (_, blocks, places) = shim.module, embedded.inputs
+    vectors = embedded.vectors.detach().requires_grad_(is_train)
+
+    def score_members(rows: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return torch.stack(network.score_members(rows, mask), dim=2)
+
+    with shim.running(model, is_train):
+        with mixed_precision(vectors.device):
+            emissions = over_rows(score_members, vectors, blocks, places)
+        by_group = zip(*(head.transitions for head in network.heads), strict=True)
+        transitions = [torch.stack(members) for members in by_group]
+
+    def backprop(d_scores: Scores) -> torch.Tensor | None:
+        outputs, gradients = [emissions], [d_scores.emissions]
+        if network.crf:
+            outputs, gradients = outputs + transitions, gradients + d_scores.transitions
+        torch.autograd.backward(outputs, gradients)
+        return vectors.grad
+
+    return Scores(emissions.detach(), [tensor.detach() for tensor in transitions]), backprop

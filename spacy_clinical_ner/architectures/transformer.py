@@ -8,6 +8,7 @@ from spacy.util import registry
 from ..core.errors import InputError
 from ..core.extras import require_extra
 from ..layers.transformer import Transformer
+from ..text.rules import TextRules
 from .standalone import EmbedderModel, embedder_model
 
 CHINESE_ENCODER = "google-bert/bert-base-chinese"
@@ -18,14 +19,15 @@ MULTILINGUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
 def transformer(width: int, name: str | None = None, rate_share: float = 0.02) -> EmbedderModel:
     """``name`` is a Hugging Face model or a folder. It learns at ``rate_share`` of the rate."""
     require_extra("transformers")
-    build = partial(Transformer, partial(_pretrained, name), width=width, rate_share=rate_share)
+    build = partial(Transformer, partial(load_pretrained, name), width=width, rate_share=rate_share)
     return embedder_model("transformer_embed", build, width)
 
 
-def _pretrained(name: str | None, by_character: bool) -> tuple[Any, Any]:
+def load_pretrained(name: str | None, rules: TextRules) -> tuple[Any, Any]:
+    """The tokenizer and the encoder of a Hugging Face model, or of the language's default."""
     from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 
-    name = name or (CHINESE_ENCODER if by_character else MULTILINGUAL_ENCODER)
+    name = name or (CHINESE_ENCODER if rules.by_character else MULTILINGUAL_ENCODER)
     own_code = {"trust_remote_code": False}
     try:
         # Dropout on attention weights would rule out torch's fused attention on a CPU.

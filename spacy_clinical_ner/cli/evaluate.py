@@ -18,7 +18,7 @@ from ..corpus.reading import ReadOptions, read_notes
 from ..evaluation.metrics import EXPOSURES, caveats, figure, summarize
 from ..evaluation.outcomes import ERRORS, compare
 from ..evaluation.report import render_report
-from .options import Annotator, EmptyNotes, Encoding, Format, GpuId, OffsetUnit
+from .options import Annotator, Code, EmptyNotes, Encoding, Format, GpuId, OffsetUnit
 from .tables import percent, score_table
 
 
@@ -32,6 +32,7 @@ def evaluate(
         Path | None, typer.Option(help="Write the errors and the notes to this .html file.")
     ] = None,
     gpu_id: GpuId = -1,
+    code: Code = None,
     format: Format = None,
     encoding: Encoding = "utf-8",
     annotator: Annotator = None,
@@ -45,7 +46,7 @@ def evaluate(
 
     from ..pipeline import loading
 
-    nlp = loading.load_pipeline(model, gpu_id)
+    nlp = loading.load_pipeline(model, gpu_id, code)
     if json_path and nlp.path and json_path.resolve().is_relative_to(nlp.path.resolve()):
         raise InputError(f"{json_path} is among the model's own files. Write somewhere else.")
     exposures = dict.fromkeys(loading.dev_fingerprints(nlp), "dev")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -49,3 +50,7 @@ OffsetUnit = Annotated[
 ]
 Lang = Annotated[str, typer.Option("--lang", help="The notes' language code, such as zh or es.")]
 GpuId = Annotated[int, typer.Option("--gpu-id", help="The GPU to use, or -1 for the CPU.")]
+Code = Annotated[
+    Path | None,
+    typer.Option("--code", help="A Python file that registers your own layers or components."),
+]

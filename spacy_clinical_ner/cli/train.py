@@ -3,14 +3,17 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..core.errors import InputError
 from ..core.records import Record, fingerprint
-from .options import Annotator, EmptyNotes, Encoding, Format, GpuId, Lang, OffsetUnit
+from .options import Annotator, Code, EmptyNotes, Encoding, Format, GpuId, Lang, OffsetUnit
 from .tables import print_scores
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 
 def train(
@@ -43,6 +46,7 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model.")] = False,
     gpu_id: GpuId = -1,
+    code: Code = None,
     format: Format = None,
     encoding: Encoding = "utf-8",
     annotator: Annotator = None,
@@ -51,14 +55,15 @@ def train(
 ) -> None:
     """Train a model. Any other --section.key VALUE overrides the preset's config."""
     from ..evaluation.strict import strict_scores
-    from ..pipeline.loading import find_entities, load_pipeline
-    from ..training.readers import configured_corpora
-    from ..training.run import configure, is_finished, run_training
+    from ..pipeline.loading import find_entities, import_code, load_pipeline
+    from ..training.configuring import configure
+    from ..training.readers import configured_notes
+    from ..training.run import run_training
 
-    if is_finished(output) and not overwrite:
-        raise InputError(f"{output} already holds a model. Choose another -o, or add --overwrite.")
-    if dev and group_by:
-        raise InputError("--group-by chooses the dev notes, so it cannot be used with --dev.")
+    overrides = {"system.seed": seed, **_overrides(context.args)}
+    if "paths.train" in overrides or (dev and "paths.dev" in overrides):
+        raise InputError("The notes are given twice. Leave out --paths.train or --paths.dev.")
+    overrides |= {"paths.train": data, "paths.dev": dev} if dev else {"paths.train": data}
     if start_from and (vectors or transformer):
         raise InputError("A model given with --from keeps its own --vectors and --transformer.")
     reading = {
@@ -69,17 +74,23 @@ def train(
         "empty_notes": empty_notes,
         "offset_unit": offset_unit,
     }
-    overrides = {"system.seed": seed, **_overrides(context.args)}
     if transformer:
         preset, overrides["settings.transformer"] = preset or "transformer", transformer
+    overrides |= {f"corpora.{key}": value for key, value in reading.items() if value is not None}
+    import_code(code)
     config = configure(preset, lang, start_from, overrides)
-    # Set after parsing, since a config would read a name such as 2024 as a number.
-    config["paths"].update(train=str(data), dev=dev and str(dev))
-    config["corpora"].update({key: value for key, value in reading.items() if value is not None})
+    held_out = not config["paths"].get("dev")
+    if group_by and not held_out:
+        raise InputError("--group-by chooses the dev notes, so it cannot be used with --dev.")
+    dev_notes: list[Record] = []
 
-    train_notes, dev_notes = (corpus.records for corpus in configured_corpora(config))
-    _describe(train_notes, dev_notes, lang, dev)
-    finished = run_training(config, output, vectors=vectors, gpu_id=gpu_id)
+    def describe(nlp: "Language") -> None:
+        dev_notes.extend(configured_notes(nlp, "dev"))
+        _describe(nlp, configured_notes(nlp, "train"), dev_notes, held_out)
+
+    finished = run_training(
+        config, output, vectors=vectors, gpu_id=gpu_id, overwrite=overwrite, before_start=describe
+    )
 
     model = str(output / "model-best")
     found = find_entities(load_pipeline(model, gpu_id), (note.text for note in dev_notes))
@@ -109,15 +120,19 @@ def _overrides(arguments: list[str]) -> dict[str, Any]:
     return overrides
 
 
-def _describe(train: list[Record], dev: list[Record], lang: str, dev_path: Path | None) -> None:
+def _describe(nlp: "Language", train: list[Record], dev: list[Record], held_out: bool) -> None:
     from ..corpus.accounting import account
+    from ..pipeline.loading import components
 
-    if not any(note.entities for note in dev):
-        raise InputError(f"{dev_path} holds no entities, so it cannot choose a model.")
-    for name, notes in (("Training", train), ("Dev" if dev_path else "Held out as dev", dev)):
-        accounting = account(notes, lang)
+    for name, notes in (("Training", train), ("Held out as dev" if held_out else "Dev", dev)):
+        accounting = account(notes, nlp.lang or "xx")
         advice = " (clinical-ner check lists them)" if accounting.unusable else ""
         print(f"{name}: {accounting}{advice}.")
+    if any(note.is_predicted for note in dev):
+        print("The dev notes are predictions, so their scores show only agreement with that model.")
+    for component in components(nlp):
+        if kept := component.trainable.state.kept_labels:
+            print(f"Kept as they were, since these notes do not use them: {', '.join(kept)}.")
     seen = {fingerprint(note.text) for note in train}
     if repeated := sum(fingerprint(note.text) in seen for note in dev):
         print(f"{repeated:,} dev notes are also training notes, which inflates the dev scores.")

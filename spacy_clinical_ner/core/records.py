@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 MAX_NOTE_LENGTH = 5_000_000
@@ -76,6 +76,17 @@ class Record:
         """Whether the note would have this label's entities, if its text held any."""
         return self.looked_for is None or label in self.looked_for
 
+    def trimmed(self) -> "Record":
+        """The same note, without the whitespace at its entities' edges."""
+        entities = []
+        for entity in self.entities:
+            quote = self.text[entity.start : entity.end]
+            if quote.strip() not in (quote, ""):
+                start = entity.end - len(quote.lstrip())
+                entity = replace(entity, start=start, end=start + len(quote.strip()))
+            entities.append(entity)
+        return replace(self, entities=entities)
+
     @property
     def doubtful(self) -> list[tuple[int, int]]:
         """The stretches that training must not take for "no entity"."""
@@ -86,6 +97,11 @@ def fingerprint(text: str) -> int:
     """A 63-bit hash that is the same for copies of a note that differ only in whitespace."""
     squeezed = "".join(text.lstrip("\ufeff").split()).encode("utf-8")
     return int.from_bytes(hashlib.blake2b(squeezed, digest_size=8).digest()) >> 1
+
+
+def in_text_order(entities: Iterable[Entity]) -> list[Entity]:
+    """Sorted by start, and an outer entity before those inside it."""
+    return sorted(entities, key=lambda entity: (entity.start, -entity.end, entity.label))
 
 
 def nesting_layers(

@@ -1,15 +1,14 @@
 """What becomes of each gold entity in training: kept, trimmed or unusable."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
+from ..core.records import MAX_NESTING, Record, Unusable, nesting_layers
+from ..text.alignment import align
+from ..text.rules import TextRules
+from ..text.tokens import Tokens, tokenize
 
-from ..core.records import MAX_NESTING, Entity, Record, Unusable, nesting_layers
-from ..text.tokens import Tokens, splits_characters, tokenize
-
-OFF_TOKENS = "starts or ends inside a token"
 TOO_DEEP = f"nested more than {MAX_NESTING} deep"
 
 
@@ -30,6 +29,7 @@ class Accounting:
 
     @property
     def entities(self) -> int:
+        """How many there are in all."""
         return self.labels.total()
 
     @property
@@ -54,16 +54,8 @@ def account(records: Sequence[Record], lang: str) -> Accounting:
     for record, tokens in with_tokens(records, lang):
         result.labels.update(entity.label for entity in record.entities)
         result.labels.update(entity.label for entity in record.unusable)
-        lost = list(record.unusable)
-        offsets = np.array([entity.offsets for entity in record.entities], np.int64).reshape(-1, 2)
-        covered = (part.tolist() for part in tokens.cover(*offsets.T))
-        # Entities that differ only in edge whitespace are one target.
-        targets = defaultdict(list)
-        for entity, first, last, exact in zip(record.entities, *covered, strict=True):
-            if exact:
-                targets[Entity(first, last, entity.label)].append(entity)
-            else:
-                lost.append(Unusable(entity.start, entity.end, entity.label, OFF_TOKENS))
+        targets, misfits, _ = align([record], tokens)
+        lost = [*record.unusable, *(Unusable(*entity.key, reason) for entity, reason in misfits)]
         inner = nesting_layers(targets)[1:]
         result.nested += sum(len(targets[target]) for layer in inner for target in layer)
         for depth, layer in enumerate(nesting_layers(targets, innermost_first=True), 1):
@@ -80,5 +72,6 @@ def account(records: Sequence[Record], lang: str) -> Accounting:
 
 
 def with_tokens(records: Sequence[Record], lang: str) -> Iterator[tuple[Record, Tokens]]:
-    for record in records:
-        yield record, tokenize([record.text], by_character=splits_characters(lang))
+    """Each note with its tokens, by the rules of a new model."""
+    rules = TextRules.for_language(lang)
+    return ((record, tokenize([record.text], rules)) for record in records)

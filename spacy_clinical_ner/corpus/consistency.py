@@ -68,8 +68,8 @@ def _unlabelled(record: Record, tokens: Tokens, lengths: dict[str, set[int]]) ->
     for start, end in spans + record.doubtful:
         stretch = slice(max(start, 0), max(end, 0))
         taken[stretch] = b"\x01" * len(taken[stretch])
-    ends = set(tokens.ends.tolist())
-    for start in tokens.starts.tolist():
+    ends = set((tokens.text_offsets(tokens.ends - 1) + 1).tolist())
+    for start in tokens.text_offsets(tokens.starts).tolist():
         for length in sorted(lengths.get(text[start : start + _SHORTEST].lower(), ())):
             if start + length in ends and taken.find(1, start, start + length) < 0:
                 yield text[start : start + length].lower()

@@ -6,15 +6,49 @@ tag. The only other legal moves are from B or I to I or E of the same label. A n
 an O stood on either side of it.
 """
 
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from ..core.jit import kernel
 
-UNKNOWN = -1
+
+class LabelGroup(NamedTuple):
+    """Labels that are tagged together, in one layer of tags for each depth of nesting.
+
+    A model has several groups if its notes differ in the labels that they looked for. An entity's
+    layer then never depends on entities that nobody marked.
+    """
+
+    labels: tuple[str, ...]
+    layers: int = 1
+
+    @property
+    def tags(self) -> int:
+        """How many tags each layer has."""
+        return 4 * len(self.labels) + 1
+
+    @property
+    def outside(self) -> int:
+        """The O tag."""
+        return len(self.labels)
+
+    def tags_of(self, labels: Iterable[str]) -> np.ndarray:
+        """O and the tags of some of the labels, in the order that they would have on their own."""
+        ids = np.array([self.labels.index(label) for label in labels], np.int64)
+        outside, single, end, inside = tag_offsets(self.tags)
+        return np.hstack([ids, outside, single + ids, end + ids, inside + ids])
 
 
-def count_tags(labels: int) -> int:
-    return 4 * labels + 1
+def split_by_group(scores: Any, groups: Sequence[LabelGroup]) -> list[Any]:
+    """From an array or tensor of ``(..., scores)`` to each group's ``(..., layers, tags)``."""
+    parts, start = [], 0
+    for group in groups:
+        end = start + group.layers * group.tags
+        parts.append(scores[..., start:end].reshape(*scores.shape[:-1], group.layers, group.tags))
+        start = end
+    return parts
 
 
 @kernel
@@ -24,16 +58,13 @@ def tag_offsets(tags: int) -> tuple[int, int, int, int]:
     return labels, labels + 1, 2 * labels + 1, 3 * labels + 1
 
 
-def tags_of(label_ids: np.ndarray, labels: int) -> np.ndarray:
-    """O and the tags of the given labels, in the order that they would have on their own."""
-    outside, single, end, inside = tag_offsets(count_tags(labels))
-    return np.hstack([label_ids, outside, single + label_ids, end + label_ids, inside + label_ids])
-
-
 @kernel
-def write_entity(tags: np.ndarray, first: int, last: int, label: int, labels: int) -> None:
-    """Tag the tokens ``first:last`` as one entity."""
-    _, single, end, inside = tag_offsets(4 * labels + 1)
-    tags[first:last] = inside + label
-    tags[first] = label
-    tags[last - 1] = (single if last - first == 1 else end) + label
+def require_entity(allowed: np.ndarray, first: int, last: int, label: int) -> None:
+    """Let the tokens ``first:last`` of ``(tokens, tags)`` be nothing but one entity."""
+    _, single, end, inside = tag_offsets(allowed.shape[1])
+    for token in range(first, last):
+        allowed[token] = False
+        if token == last - 1:
+            allowed[token, (single if token == first else end) + label] = True
+        else:
+            allowed[token, (0 if token == first else inside) + label] = True

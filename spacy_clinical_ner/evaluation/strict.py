@@ -8,17 +8,21 @@ from ..core.records import Entity, Record
 
 
 def judged(gold: Record, predicted: Sequence[Entity]) -> list[tuple[Entity, bool]]:
-    """Each prediction and whether it is right, except wrong ones where nobody judged the text."""
+    """Each prediction and whether it is right, but for those that the gold says nothing about."""
     answers = {entity.key for entity in gold.entities}
     return [
         (entity, entity.key in answers)
         for entity in predicted
         if entity.key in answers
-        or not any(start < entity.end and entity.start < end for start, end in gold.unknown)
+        or (
+            gold.looked_for_label(entity.label)
+            and not any(start < entity.end and entity.start < end for start, end in gold.unknown)
+        )
     ]
 
 
 def precision_recall_f(right: float, predicted: float, gold: float) -> dict[str, float]:
+    """The three scores from counts of entities, under spaCy's keys."""
     return {
         "p": right / predicted if predicted else 0.0,
         "r": right / gold if gold else 0.0,

@@ -1,5 +1,8 @@
 """Dropout that is cheap on a CPU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import nn
 
@@ -22,3 +25,18 @@ class Dropout(nn.Module):
         # Arithmetic on floats is vectorised, where a comparison of bytes is not.
         keep = draws.to(x.dtype).sub_(cutoff - 1).clamp_(0, 1)
         return x * keep.mul_(256 / (256 - cutoff))
+
+
+@contextmanager
+def training_mode(module: nn.Module, dropout: float) -> Iterator[None]:
+    """Outside this block a module is in evaluation mode, so threads may share it."""
+    layers = list(module.modules())
+    for layer in layers:
+        vars(layer)["training"] = True  # nn.Module's own __setattr__ is slow.
+        if isinstance(layer, Dropout):
+            layer.rate = dropout
+    try:
+        yield
+    finally:
+        for layer in layers:
+            vars(layer)["training"] = False

@@ -7,14 +7,29 @@ import numpy as np
 import torch
 from torch import nn
 
+from ..text.rules import TextRules
 from ..text.tokens import Tokens
+
+# Gives the training notes' tokens afresh at each call.
+TokenBatches = Callable[[], Iterable[Tokens]]
 
 
 class Embedder(nn.Module):
-    """Maps tokens to ``(tokens, members, width)``: a vector for each member of an ensemble."""
+    """Gives each token a vector for each member of an ensemble: ``(tokens, members, width)``.
 
-    def fit(self, batches: Callable[[], Iterable[Tokens]]) -> None:
+    ``featurize`` does all the work on text and gives arrays. ``forward`` takes those as tensors.
+    """
+
+    def featurize(self, tokens: Tokens) -> tuple[Any, ...]:
+        """The arguments of ``forward``: arrays, or tuples and lists of them."""
+        raise NotImplementedError
+
+    def fit(self, batches: TokenBatches) -> None:
         """Make room for what the training notes hold. What was learnt before stays."""
+
+    def fit_while_training(self) -> None:
+        """In place of ``fit``, where the training notes cannot be read ahead."""
+        self.fit(list)
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         """The array on this module's device."""
@@ -29,7 +44,7 @@ class Embedder(nn.Module):
         super()._load_from_state_dict(state, prefix, *rest)
 
 
-# Called with the keywords ``members`` and ``by_character``.
+# Called with the keywords ``members`` and ``rules``.
 BuildEmbedder = Callable[..., Embedder]
 
 
@@ -38,25 +53,38 @@ class Concatenate(Embedder):
 
     def __init__(self, parts: Sequence[BuildEmbedder], **settings: Any) -> None:
         super().__init__()
-        self.parts = nn.ModuleList(build(**settings) for build in parts)
+        self.parts: Any = nn.ModuleList(build(**settings) for build in parts)
 
-    def forward(self, tokens: Tokens, context: torch.Tensor | None) -> torch.Tensor:
-        return torch.cat([part(tokens, context) for part in self.parts], dim=-1)
+    def featurize(self, tokens: Tokens) -> tuple[Any, ...]:
+        return tuple(part.featurize(tokens) for part in self.parts)
+
+    def forward(self, *features: tuple) -> torch.Tensor:
+        return torch.cat([part(*own) for part, own in zip(self.parts, features, strict=True)], -1)
 
 
-class Context(Embedder):
-    """Projects ``context``, the ``(tokens, inputs)`` vectors of a spaCy tok2vec."""
+class Projection(Embedder):
+    """Projects ``(tokens, inputs)`` vectors that come from elsewhere, such as a spaCy tok2vec."""
 
-    def __init__(self, *, inputs: int, width: int, members: int, by_character: bool) -> None:
+    def __init__(self, *, inputs: int, width: int, members: int, rules: TextRules) -> None:
         super().__init__()
         self.width = width
         self.project = nn.Linear(inputs, members * width)
 
-    def forward(self, tokens: Tokens, context: torch.Tensor) -> torch.Tensor:
-        return self.project(context).unflatten(1, (-1, self.width))
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self.project(vectors).unflatten(1, (-1, self.width))
 
 
-def fit_embedders(module: nn.Module, batches: Callable[[], Iterable[Tokens]]) -> None:
+def fit_embedders(module: nn.Module, batches: TokenBatches) -> None:
+    """Call ``fit`` on every embedder within the module."""
     for layer in list(module.modules()):
         if isinstance(layer, Embedder):
             layer.fit(batches)
+
+
+def as_tensors(arrays: Any, device: torch.device) -> Any:
+    """The same tuples and lists, with each NumPy array as a tensor on ``device``."""
+    if isinstance(arrays, np.ndarray):
+        return torch.from_numpy(arrays).to(device)
+    if isinstance(arrays, tuple | list):
+        return tuple(as_tensors(part, device) for part in arrays)
+    return arrays

@@ -1,6 +1,6 @@
 """Embeddings of hashed features."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,14 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ..core.jit import kernel
-from ..text.features import BUCKETS, hash_features, parse_features
+from ..text.features import BUCKETS, parse_features
+from ..text.featurizers import FeatureRows, drop_missing
+from ..text.rules import TextRules
 from ..text.tokens import Tokens
-from .embedder import Embedder
+from .embedder import Embedder, TokenBatches
 from .vectors import Vectors
+
+_FIRST_SIZE = 0.05  # The standard deviation of a new row.
 
 
 class HashEmbed(Embedder):
@@ -23,7 +26,7 @@ class HashEmbed(Embedder):
     occurs once in the notes leaves no row of its own.
     """
 
-    buckets: torch.Tensor
+    buckets: torch.Tensor  # The bucket of each row in use.
 
     def __init__(
         self,
@@ -34,62 +37,74 @@ class HashEmbed(Embedder):
         max_rows: int,
         feature_dropout: float,
         members: int,
-        by_character: bool,
+        rules: TextRules,
     ) -> None:
         super().__init__()
         self.width, self.max_rows, self.feature_dropout = width, max_rows, feature_dropout
-        self.features = parse_features(character_features if by_character else word_features)
+        self.features = parse_features(character_features if rules.by_character else word_features)
         self.table = nn.Parameter(torch.empty(0, members * width))
         self.register_buffer("buckets", torch.empty(0, dtype=torch.int32))
-        self.vectors = Vectors(width=members * width, by_character=by_character)
+        self.vectors = Vectors(width=members * width, rules=rules)
         self._index_rows()
+        self._sightings: np.ndarray | None = None
 
-    def fit(self, batches: Callable[[], Iterable[Tokens]]) -> None:
-        counts = np.zeros(BUCKETS, np.int64)
-        for tokens in batches():
-            np.add.at(counts, hash_features(tokens, self.features)[0], 1)
-        counts[self.row_of_bucket >= 0] = 0
+    def fit(self, batches: TokenBatches) -> None:
         # A model that is already full still gets room for a new corpus.
         room = max(self.max_rows - len(self.table), self.max_rows // 4)
-        commonest = np.argsort(-counts, kind="stable")[:room]
-        added = self.tensor(commonest[counts[commonest] > 1]).int()
-        rows = self.table.new_empty(len(added), self.table.shape[1]).normal_(std=0.05)
-        self.buckets = torch.cat([self.buckets, added])
-        self.table = nn.Parameter(torch.cat([self.table.detach(), rows]))
-        self._index_rows()
+        self._assign_rows(self.find_rows.count_missing(batches()), room)
+        self._lengthen_table(len(self.buckets))
 
-    def forward(self, tokens: Tokens, context: torch.Tensor | None) -> torch.Tensor:
-        buckets, offsets = hash_features(tokens, self.features)
-        rows: np.ndarray = self.row_of_bucket.take(buckets)
+    def fit_while_training(self) -> None:
+        """Set ``max_rows`` aside. Each goes to the next feature that turns up a second time."""
+        self._lengthen_table(self.max_rows)
+        self._sightings = np.zeros(BUCKETS, np.int64)
+
+    def featurize(self, tokens: Tokens) -> tuple[np.ndarray | None, ...]:
+        if self.training and self._sightings is not None and len(self.buckets) < len(self.table):
+            self._sightings += self.find_rows.count_missing([tokens])
+            self._sightings[self.find_rows.row_of_bucket >= 0] = 0
+            self._assign_rows(self._sightings, len(self.table) - len(self.buckets))
+        rows, offsets = self.find_rows(tokens)
+        distinct = None
         if self.training:
             rows[torch.rand(len(rows), device="cpu").numpy() < self.feature_dropout] = -1
-        rows, offsets = _drop_missing(rows, offsets)
-        table: torch.Tensor = self.table
-        if self.training:
-            # Taking the distinct rows first gives a small, sparse gradient.
+            rows, offsets = drop_missing(rows, offsets)
             distinct, rows = np.unique(rows, return_inverse=True)
-            table = F.embedding(self.tensor(distinct), table, sparse=True)
-        x = F.embedding_bag(self.tensor(rows), table, self.tensor(offsets[:-1]), mode="sum")
-        if len(self.vectors.keys):
-            x = x + self.vectors(tokens, dropout=self.feature_dropout * self.training)
+            offsets = offsets.astype(rows.dtype)
+        words = self.vectors.find_rows(tokens) if len(self.vectors.keys) else None
+        return rows, offsets, distinct, words
+
+    def forward(
+        self,
+        rows: torch.Tensor,
+        offsets: torch.Tensor,
+        distinct: torch.Tensor | None,
+        words: torch.Tensor | None,
+    ) -> torch.Tensor:
+        """Token ``i`` sums the table's ``rows[offsets[i]:offsets[i + 1]]``.
+
+        In training they count within the batch's ``distinct`` rows, which keeps the gradient small
+        and sparse. ``words`` is the argument of ``Vectors``.
+        """
+        table = self.table if distinct is None else F.embedding(distinct, self.table, sparse=True)
+        x = F.embedding_bag(rows, table, offsets, mode="sum", include_last_offset=True)
+        if words is not None:
+            x = x + self.vectors(words, dropout=self.feature_dropout * self.training)
         return F.layer_norm(x.unflatten(1, (-1, self.width)), (self.width,), eps=1e-3)
 
+    def _assign_rows(self, counts: np.ndarray, most: int) -> None:
+        repeated = np.flatnonzero(counts > 1)
+        commonest = repeated[np.argsort(-counts[repeated], kind="stable")[:most]]
+        self.buckets = torch.cat([self.buckets, self.tensor(commonest).int()])
+        self._index_rows()
+
+    def _lengthen_table(self, length: int) -> None:
+        rows = self.table.new_empty(length - len(self.table), self.table.shape[1])
+        self.table = nn.Parameter(torch.cat([self.table.detach(), rows.normal_(std=_FIRST_SIZE)]))
+
     def _index_rows(self) -> None:
-        self.row_of_bucket = np.full(BUCKETS, -1, np.int32)
-        self.row_of_bucket[self.buckets.cpu().numpy()] = np.arange(len(self.buckets))
+        self.find_rows = FeatureRows(self.features, self.buckets.cpu().numpy())
 
     def _load_from_state_dict(self, *arguments: Any) -> None:
         super()._load_from_state_dict(*arguments)
         self._index_rows()
-
-
-@kernel
-def _drop_missing(rows: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    kept, kept_offsets = np.empty(len(rows), np.int64), np.zeros_like(offsets)
-    count = 0
-    for t in range(len(offsets) - 1):
-        for i in range(offsets[t], offsets[t + 1]):
-            kept[count] = rows[i]
-            count += rows[i] >= 0
-        kept_offsets[t + 1] = count
-    return kept[:count], kept_offsets

@@ -1,22 +1,31 @@
 """The one torch module: embedder, encoder and head."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import nn
 
+from ..crf.scheme import LabelGroup
+from ..text.rules import TextRules
 from ..text.tokens import Tokens
 from .dropout import Dropout
-from .embedder import BuildEmbedder
+from .embedder import BuildEmbedder, as_tensors
 from .encoder import BuildEncoder
 from .heads import Head
-from .precision import mixed_precision
-from .windows import Layout
+from .rows import lay_out, over_rows
+
+
+class Inputs(NamedTuple):
+    """A batch as tensors: the embedder's arguments, and the blocks and places of a ``Grid``."""
+
+    features: tuple
+    blocks: tuple[torch.Tensor, ...]
+    places: torch.Tensor
 
 
 class Network(nn.Module):
-    """Maps tokens to emissions of ``(tokens, nesting layers, tags)``.
+    """``featurize`` takes tokens to tensors, and ``forward`` those to ``(tokens, scores)``.
 
     With several ``members`` it is an ensemble: each has its own weights and its own loss, and a
     prediction averages their emissions and transitions.
@@ -31,89 +40,66 @@ class Network(nn.Module):
         crf: bool,
         members: int,
         window: int,
-        adversarial: float,
-        by_character: bool,
-        labels: int,
-        layers: int,
+        rules: TextRules,
+        groups: Sequence[LabelGroup],
     ) -> None:
         super().__init__()
-        self.width, self.crf, self.window, self.adversarial = width, crf, window, adversarial
-        self.embedder = embedder(members=members, by_character=by_character)
+        self.width, self.crf, self.window, self.rules = width, crf, window, rules
+        self.embedder = embedder(members=members, rules=rules)
         self.dropout = Dropout()
-        encoders = [encoder() for _ in range(members)]
-        self.encoders: Any = nn.ModuleList(encoders)
-        self.gap = encoders[0].gap
-        self.heads = self._new_heads(labels, layers)
+        self.encoders: Any = nn.ModuleList(encoder() for _ in range(members))
+        self.gap: int | None = self.encoders[0].gap
+        self.heads = self._new_heads(groups)
 
-    def grow(self, *, labels: int, layers: int) -> None:
-        """Add labels or nesting layers, and keep what was learnt."""
-        heads = self._new_heads(labels, layers).to(self.transitions.device)
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return self.heads[0].norm.weight.device
+
+    @property
+    def transitions(self) -> list[torch.Tensor]:
+        """For each group of labels, the members' mean: ``(layers, tags, tags)``."""
+        by_group = zip(*(head.transitions for head in self.heads), strict=True)
+        return [mean(members) for members in by_group]
+
+    def relabel(self, groups: Sequence[LabelGroup]) -> None:
+        """Change the labels or their layers, and keep what was learnt of those that stay."""
+        heads = self._new_heads(groups).to(self.device)
         for new, old in zip(heads, self.heads, strict=True):
             new.inherit(old)
         self.heads = heads.train(self.training)
 
-    @property
-    def transitions(self) -> torch.Tensor:
-        return _mean([head.transitions for head in self.heads])
+    def featurize(self, tokens: Tokens, vectors: torch.Tensor | None = None) -> Inputs:
+        """``vectors`` are the tokens' own, for an embedder that only projects them."""
+        device = self.device
+        features = self.embedder.featurize(tokens) if vectors is None else (vectors,)
+        grid = lay_out(tokens.bounds, gap=self.gap, window=self.window, device=device)
+        return Inputs(*as_tensors((features, *grid), device))
 
-    def forward(self, tokens: Tokens, context: torch.Tensor | None = None) -> torch.Tensor:
-        x = self.embedder(tokens, context)
-        return _mean(self._emissions(x, self._layout(tokens, x)))
+    def forward(
+        self, features: tuple, blocks: Sequence[torch.Tensor], places: torch.Tensor
+    ) -> torch.Tensor:
+        return over_rows(self.score_rows, self.embedder(*features), blocks, places)
 
-    def accumulate_gradients(
-        self, tokens: Tokens, context: torch.Tensor | None, tags: np.ndarray
-    ) -> float:
-        """Backpropagate the loss per token, and return the summed loss of one member.
+    def score_rows(self, rows: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """From ``(rows, length, members, width)`` to the mean emissions of each cell."""
+        return mean(self.score_members(rows, mask))
 
-        With ``adversarial``, a second pass sees the embeddings moved uphill by that fraction of
-        their size (the fast gradient method of Miyato et al. 2017).
-        """
-        embedded = self.embedder(tokens, context)
-        layout = self._layout(tokens, embedded)
-        x = embedded.detach().requires_grad_()
+    def score_members(self, rows: torch.Tensor, mask: torch.Tensor) -> list[torch.Tensor]:
+        """Each member's emissions: ``(rows, length, scores)``."""
+        return [head(x) for head, x in zip(self.heads, self.encode(rows, mask), strict=True)]
 
-        def backpropagate(x: torch.Tensor) -> float:
-            with mixed_precision(x.device):
-                emissions = zip(self.heads, self._emissions(self.dropout(x), layout), strict=True)
-            loss = _mean([head.loss(scores, tags, tokens.bounds) for head, scores in emissions])
-            (loss / len(tokens)).backward()
-            return loss.item()
+    def encode(self, rows: torch.Tensor, mask: torch.Tensor) -> list[torch.Tensor]:
+        """Each member's vectors in context: ``(rows, length, width)``."""
+        rows = self.dropout(rows)
+        return [encoder(rows.select(2, i), mask) for i, encoder in enumerate(self.encoders)]
 
-        loss = backpropagate(x)
-        assert x.grad is not None
-        if self.adversarial:
-            backpropagate(x + self.adversarial * _uphill(x.detach(), x.grad, tokens.bounds))
-        embedded.backward(x.grad)
-        return loss
-
-    def _new_heads(self, labels: int, layers: int) -> Any:
+    def _new_heads(self, groups: Sequence[LabelGroup]) -> Any:
         return nn.ModuleList(
-            Head(width=self.width, layers=layers, labels=labels, crf=self.crf)
-            for _ in self.encoders
+            Head(width=self.width, groups=groups, crf=self.crf) for _ in self.encoders
         )
 
-    def _layout(self, tokens: Tokens, x: torch.Tensor) -> Layout:
-        return Layout(tokens.bounds, gap=self.gap, window=self.window, device=x.device)
 
-    def _emissions(self, x: torch.Tensor, layout: Layout) -> list[torch.Tensor]:
-        return [
-            layout.stitch(head(layout.encode(encoder, own))).unflatten(
-                1, head.transitions.shape[:2]
-            )
-            for own, encoder, head in zip(x.unbind(1), self.encoders, self.heads, strict=True)
-        ]
-
-
-def _uphill(x: torch.Tensor, gradient: torch.Tensor, bounds: np.ndarray) -> torch.Tensor:
-    """The gradient, scaled for each note and member to be as long as ``x``."""
-    notes = len(bounds) - 1
-    note = torch.as_tensor(np.repeat(np.arange(notes), np.diff(bounds)), device=x.device)
-
-    def energy(y: torch.Tensor) -> torch.Tensor:
-        return y.new_zeros(notes, y.shape[1]).index_add_(0, note, y.square().sum(dim=-1))
-
-    return gradient * (energy(x).sqrt() / (energy(gradient).sqrt() + 1e-12))[note].unsqueeze(-1)
-
-
-def _mean(tensors: list[torch.Tensor]) -> torch.Tensor:
-    return tensors[0] if len(tensors) == 1 else torch.stack(tensors).mean(dim=0)
+def mean(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    """The mean of the members' results."""
+    return tensors[0] if len(tensors) == 1 else sum(tensors[1:], tensors[0]) / len(tensors)

@@ -1,21 +1,19 @@
 """A Hugging Face encoder as the embedder. Its libraries are an extra, so they are imported late."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from ..text.featurizers import WordpieceWindows
+from ..text.rules import TextRules
 from ..text.tokens import Tokens
-from ..text.wordpieces import split_wordpieces
 from .dropout import Dropout
-from .embedder import Embedder
+from .embedder import Embedder, TokenBatches
 from .precision import mixed_precision
-from .windows import Window, cut_windows
 
 LONGEST_WINDOW = 254
 
@@ -23,82 +21,48 @@ LONGEST_WINDOW = 254
 class Transformer(Embedder):
     """The projected mean of a token's wordpiece vectors. Windows are counted in wordpieces.
 
-    ``load(by_character)`` gives the pretrained tokenizer and encoder, when training starts. A saved
-    model holds both, so it loads offline.
+    ``load(rules)`` gives the pretrained tokenizer and encoder, when training starts. A saved model
+    holds both, so it loads offline.
     """
 
-    description: torch.Tensor
+    description: torch.Tensor  # The JSON of ``describe``, as bytes.
 
     def __init__(
         self,
-        load: Callable[[bool], tuple[Any, Any]],
+        load: Callable[[TextRules], tuple[Any, Any]],
         *,
         width: int,
         rate_share: float,
         members: int,
-        by_character: bool,
+        rules: TextRules,
     ) -> None:
         super().__init__()
-        self.load, self.by_character, self.encoder_share = load, by_character, rate_share
+        self.load, self.rules, self.encoder_share = load, rules, rate_share
         self.width, self.members = width, members
         self.norm = nn.LayerNorm(width)
-        # JSON: the encoder's config, its tokenizer and its special tokens.
         self.register_buffer("description", torch.empty(0, dtype=torch.uint8))
 
-    def fit(self, batches: Callable[[], Iterable[Tokens]]) -> None:
+    def fit(self, batches: TokenBatches) -> None:
         if len(self.description):
             return
-        tokenizer, encoder = self.load(self.by_character)
-        description = {
-            "config": encoder.config.to_dict() | {"_name_or_path": ""},
-            "tokenizer": tokenizer.backend_tokenizer.to_str(),
-            "special": [tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.unk_token_id],
-        }
-        self.description = self.tensor(
-            np.frombuffer(bytearray(json.dumps(description), "ascii"), "B")
-        )
+        tokenizer, encoder = self.load(self.rules)
+        description = describe(tokenizer, encoder)
+        data = bytearray(json.dumps(description), "ascii")
+        self.description = self.tensor(np.frombuffer(data, np.uint8))
         self._attach(description, encoder)
 
-    def forward(self, tokens: Tokens, context: torch.Tensor | None) -> torch.Tensor:
-        ids, counts = split_wordpieces(tokens, self.tokenizer, self.unknown)
-        bounds = np.concatenate([[0], counts.cumsum()])[tokens.bounds].tolist()
-        groups = defaultdict(list)
-        for first, last in pairwise(bounds):
-            for window in cut_windows(first, last, size=self.window, margin=self.window // 8):
-                # In bfloat16 even masked padding moves the result. So a prediction pads each
-                # window by its own length alone, whatever else is in the batch.
-                padded = min(-(-(window.last - window.first) // 32) * 32, self.window)
-                groups[0 if self.training else padded].append(window)
-        owners = np.repeat(np.arange(len(tokens)), counts)
-        sums = self.project.weight.new_zeros(len(tokens), self.project.in_features)
-        with mixed_precision(sums.device):
-            for length, windows in groups.items():
-                pieces, vectors = self._encode(ids, windows, length)
-                sums = sums.index_add(0, self.tensor(owners[pieces]), vectors.float())
-        means = sums / self.tensor(counts).unsqueeze(1)
+    def featurize(self, tokens: Tokens) -> tuple[list[tuple], np.ndarray]:
+        return self.windows(tokens, pad_apart=not self.training)
+
+    def forward(self, blocks: Sequence[tuple], counts: torch.Tensor) -> torch.Tensor:
+        def encode(**inputs: torch.Tensor) -> torch.Tensor:
+            return self.encoder(**inputs).last_hidden_state
+
+        means = token_means(encode, blocks, counts)
         return self.norm(self.project(means).unflatten(1, (-1, self.width)))
 
-    def _encode(
-        self, ids: np.ndarray, windows: list[Window], length: int
-    ) -> tuple[np.ndarray, torch.Tensor]:
-        """The pieces that these windows keep, and their vectors."""
-        first, last, keep_first, keep_last = np.array(windows).T[..., None]
-        grid = first + np.arange(-1, (length or (last - first).max()) + 1)
-        inputs = np.where(grid < last, ids.take(grid, mode="clip"), self.closing)
-        inputs[:, 0] = self.opening
-        states = self.encoder(
-            input_ids=self.tensor(inputs), attention_mask=self.tensor(grid <= last).long()
-        ).last_hidden_state
-        kept = np.flatnonzero((keep_first <= grid) & (grid < keep_last))
-        return grid.ravel()[kept], states.flatten(0, 1).index_select(0, self.tensor(kept))
-
     def _attach(self, description: dict[str, Any], encoder: Any) -> None:
-        from tokenizers import Tokenizer
-
-        self.tokenizer = Tokenizer.from_str(description["tokenizer"])
-        self.tokenizer.no_padding()
-        self.opening, self.closing, self.unknown = description["special"]
-        self.window = min(LONGEST_WINDOW, encoder.config.max_position_embeddings - 4)
+        self.windows = wordpiece_windows(description, self.rules)
         # The vocabulary is most of a multilingual model, and a few notes have little to teach it.
         encoder.get_input_embeddings().requires_grad_(False)
         for parent in list(encoder.modules()):
@@ -117,3 +81,38 @@ class Transformer(Embedder):
         config = AutoConfig.for_model(**description["config"])
         self._attach(description, AutoModel.from_config(config, trust_remote_code=False))
         super()._load_from_state_dict(state, prefix, *rest)
+
+
+def describe(tokenizer: Any, encoder: Any) -> dict[str, Any]:
+    """All that a Hugging Face model is besides its weights, as JSON can hold it."""
+    return {
+        "config": encoder.config.to_dict() | {"_name_or_path": ""},
+        "tokenizer": tokenizer.backend_tokenizer.to_str(),
+        "special": [tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.unk_token_id],
+    }
+
+
+def wordpiece_windows(description: dict[str, Any], rules: TextRules) -> WordpieceWindows:
+    """The featurizer of a model that ``describe`` described."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_str(description["tokenizer"])
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    opening, closing, unknown = description["special"]
+    size = min(LONGEST_WINDOW, description["config"].get("max_position_embeddings", 512) - 4)
+    return WordpieceWindows(tokenizer, opening, closing, unknown, size, rules)
+
+
+def token_means(
+    encode: Callable[..., torch.Tensor], blocks: Sequence[tuple], counts: torch.Tensor
+) -> torch.Tensor:
+    """``(tokens, hidden width)``: the mean over each token's pieces of what ``encode`` gives."""
+    with mixed_precision(counts.device):
+        vectors = [
+            encode(input_ids=ids, attention_mask=mask).flatten(0, 1).index_select(0, cells)
+            for ids, mask, cells, _ in blocks
+        ]
+    pieces, owners = torch.cat(vectors).float(), torch.cat([owners for *_, owners in blocks])
+    sums = pieces.new_zeros(len(counts), pieces.shape[1]).index_add(0, owners, pieces)
+    return sums / counts.unsqueeze(1)

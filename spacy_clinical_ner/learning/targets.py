@@ -1,48 +1,51 @@
-"""Gold entities as tags on our tokens."""
+"""Gold entities as the tags that each token may have."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..core.records import Entity, Record, nesting_layers
-from ..crf.scheme import UNKNOWN, write_entity
+from ..crf.scheme import LabelGroup, require_entity
+from ..text.alignment import align
 from ..text.tokens import Tokens
 
 
-def align(
-    records: Sequence[Record], tokens: Tokens
-) -> tuple[list[list[Entity]], list[tuple[int, int]]]:
-    """The entities that lie on tokens, by nesting layer, and the doubtful stretches of tokens.
+def group_labels(labels: Sequence[str], records: Iterable[Record]) -> list[tuple[str, ...]]:
+    """Put together the labels that the same notes looked for."""
+    scopes = {record.looked_for for record in records} - {None}
+    groups = defaultdict(list)
+    for label in labels:
+        groups[tuple(label in (scope or ()) for scope in scopes)].append(label)
+    return [tuple(group) for group in groups.values()]
 
-    Offsets in both count the tokens of the whole batch. Edge whitespace falls away here.
+
+def tag_layers(entities: Iterable[Entity], labels: Sequence[str]) -> list[list[Entity]]:
+    """The entities of one group's labels, by their layer of tags."""
+    own = (entity for entity in entities if entity.label in labels)
+    return nesting_layers(own, innermost_first=True)
+
+
+def allowed_tags(
+    records: Sequence[Record], tokens: Tokens, groups: Sequence[LabelGroup]
+) -> list[np.ndarray]:
+    """For each group, booleans of ``(layers, tokens, tags)``: the tags that agree with the gold.
+
+    A token outside every entity may be O, or part of an entity whose label its note did not look
+    for. A doubtful one may be anything.
     """
-    offsets, labels = [], []
-    for record, origin in zip(records, tokens.origins.tolist(), strict=True):
-        length = len(record.text)
-        for start, end in (*(entity.offsets for entity in record.entities), *record.doubtful):
-            offsets.append((origin + min(max(start, 0), length), origin + min(max(end, 0), length)))
-        labels += [entity.label for entity in record.entities]
-        labels += [""] * len(record.doubtful)
-    covered = tokens.cover(*np.array(offsets, np.int64).reshape(-1, 2).T)
-    entities, doubtful = set(), []
-    for label, first, last, exact in zip(labels, *(part.tolist() for part in covered), strict=True):
-        if label and exact:
-            entities.add(Entity(first, last, label))
-        else:
-            doubtful.append((first, last))
-    return nesting_layers(entities, innermost_first=True), doubtful
-
-
-def gold_tags(
-    records: Sequence[Record], tokens: Tokens, labels: Sequence[str], layers: int
-) -> np.ndarray:
-    """Tags of ``(layers, tokens)``. A doubtful token outside every entity is ``UNKNOWN``."""
-    nested, doubtful = align(records, tokens)
-    label_ids = {label: index for index, label in enumerate(labels)}
-    tags = np.full((layers, len(tokens)), len(labels))
-    for first, last in doubtful:
-        tags[:, first:last] = UNKNOWN
-    for layer_tags, entities in zip(tags, nested, strict=False):
-        for first, last, label in (entity.key for entity in entities):
-            write_entity(layer_tags, first, last, label_ids[label], len(labels))
-    return tags
+    placed, _, doubtful = align(records, tokens)
+    targets = []
+    for group in groups:
+        allowed = np.zeros((group.layers, len(tokens), group.tags), bool)
+        allowed[:, :, group.outside] = True
+        for record, first, last in zip(records, tokens.bounds, tokens.bounds[1:], strict=False):
+            if unknown := [label for label in group.labels if not record.looked_for_label(label)]:
+                allowed[:, first:last, group.tags_of(unknown)] = True
+        for first, last in doubtful:
+            allowed[:, first:last] = True
+        for layer, entities in zip(allowed, tag_layers(placed, group.labels), strict=False):
+            for entity in entities:
+                require_entity(layer, entity.start, entity.end, group.labels.index(entity.label))
+        targets.append(allowed)
+    return targets

@@ -1,32 +1,47 @@
-"""Predictions on a Doc: writing them beside other components' entities, and reading them back."""
+"""Predictions on a Doc: writing them beside other components' entities, and reading them back.
 
+A confidence is kept in two places, since neither survives everything. The span group's ``attrs``
+survive a default DocBin. ``doc.user_data`` survives a filtered group, and spaCy moves its keys
+along when it joins or cuts Docs.
+"""
+
+import struct
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import srsly
 from spacy.attrs import ENT_IOB
 from spacy.tokens import Doc, Span, SpanGroup
 
-from ..core.records import Entity
+from ..core.records import Entity, in_text_order
 from ..formats.docs import covering_spans
 
 _INSIDE, _BEGIN = 1, 3
 
 
+def register_extensions() -> None:
+    """Add ``span._.confidence``. Another package's attribute of that name is left alone."""
+    if not Span.has_extension("confidence"):
+        Span.set_extension("confidence", getter=confidence, setter=_set_confidence)
+
+
 def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite: bool) -> None:
     """All go to ``doc.spans[key]`` and the outermost to ``doc.ents``."""
     spans: dict[str, Span] = {}
-    confidence: dict[str, float] = {}
+    scores: dict[str, float] = {}
     for span, entity in zip(covering_spans(doc, entities), entities, strict=True):
+        start, end, score = span.start_char, span.end_char, entity.score or 0.0
+        name = f"{start}:{end}:{entity.label}"
         # Coarse tokens can make one span of two entities.
-        name = _name(span)
-        spans[name] = span
-        confidence[name] = max(confidence.get(name, 0.0), entity.score or 0.0)
-    # A group's attrs survive DocBin and multiprocessing. "scores" is spaCy's own convention.
-    attrs = {"scores": list(confidence.values()), "confidence": confidence}
+        if score >= scores.get(name, 0.0):
+            spans[name], scores[name] = span, score
+            _store(doc, start, end, entity.label, score)
+    # "scores" is spaCy's own convention.
+    attrs = {"scores": list(scores.values()), "confidence": scores}
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=list(spans.values()))
 
     # Of two labels on one span, the more confident goes to ``doc.ents``.
-    names = sorted(spans, key=lambda name: (spans[name].start, -spans[name].end, -confidence[name]))
+    names = sorted(spans, key=lambda name: (spans[name].start, -spans[name].end, -scores[name]))
     ours = [spans[name] for name in names]
     if not doc.has_annotation("ENT_IOB"):
         doc.set_ents(_free(ours, bytearray(len(doc))), default="outside")
@@ -39,24 +54,53 @@ def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite:
 
 def confidence(span: Span) -> float | None:
     """The getter of ``span._.confidence``. None for a span that we did not predict."""
-    name = _name(span)
-    for group in span.doc.spans.values():
+    return _confidence(span.doc, span.start_char, span.end_char, span.label_)
+
+
+def read_entities(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> list[Entity]:
+    """The entities in these span groups, and ``with_ents`` in ``doc.ents`` too."""
+    strings = doc.vocab.strings
+    # Each as (start, end, label, code). A ruler's patterns give their ``id`` as the code.
+    stated = [(s.start_char, s.end_char, s.label, s.kb_id or s.id) for s in doc.ents if with_ents]
+    for key in keys:
+        # A group's spans point at the wrong tokens once a later component has merged some, but its
+        # saved form still has their characters.
+        for packed in (
+            srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"] if key in doc.spans else ()
+        ):
+            span_id, kb_id, label, _, _, start, end = struct.unpack(">QQQllll", packed)
+            stated.append((start, end, label, kb_id or span_id))
+    codes: dict[tuple[int, int, str], str | None] = {}
+    for start, end, label, code in stated:
+        place = start, end, strings[label]
+        codes[place] = codes.get(place) or strings[code] or None
+    return in_text_order(
+        Entity(*place, _confidence(doc, *place), code=code) for place, code in codes.items()
+    )
+
+
+def _confidence(doc: Doc, start: int, end: int, label: str) -> float | None:
+    # ``Doc.from_json`` sets the value through a span without a label.
+    for name in (f"confidence:{label}", "confidence:"):
+        if (key := ("._.", name, start, end)) in doc.user_data:
+            return doc.user_data[key]
+    name = f"{start}:{end}:{label}"
+    for group in doc.spans.values():
         if name in group.attrs.get("confidence", ()):
             return group.attrs["confidence"][name]
     return None
 
 
-def read_entities(spans: Iterable[Span]) -> list[Entity]:
-    return in_text_order({Entity(s.start_char, s.end_char, s.label_, confidence(s)) for s in spans})
+def _set_confidence(span: Span, score: float | None) -> None:
+    _store(span.doc, span.start_char, span.end_char, span.label_, score)
 
 
-def in_text_order(entities: Iterable[Entity]) -> list[Entity]:
-    """An outer entity comes before those inside it."""
-    return sorted(entities, key=lambda entity: (entity.start, -entity.end, entity.label))
-
-
-def _name(span: Span) -> str:
-    return f"{span.start_char}:{span.end_char}:{span.label_}"
+def _store(doc: Doc, start: int, end: int, label: str, score: float | None) -> None:
+    """spaCy keys an attribute by offsets alone, so each label gets a name of its own."""
+    doc.user_data["._.", f"confidence:{label}", start, end] = score
+    # ``Doc.to_json`` looks only under the attribute's own name.
+    if Span.get_extension("confidence")[2] is confidence:
+        doc.user_data["._.", "confidence", start, end] = score
 
 
 def _free(spans: Iterable[Span], taken: bytearray) -> list[Span]:

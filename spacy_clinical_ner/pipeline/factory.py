@@ -4,15 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Span
 from thinc.api import Model
 
 from ..formats.docs import SPANS_KEY
-from .annotations import confidence
-
-# Another package's attribute of this name is left alone. The scores are in the span group too.
-if not Span.has_extension("confidence"):
-    Span.set_extension("confidence", getter=confidence)
 
 
 @Language.factory(
@@ -38,6 +32,7 @@ def make_clinical_ner(
     overwrite_ents: bool,
     scorer: Callable | None,
 ) -> Any:
+    """The component, whose settings the manual lists."""
     from .component import ClinicalNER
 
     return ClinicalNER(

@@ -14,11 +14,15 @@ from .annotations import read_entities
 def score(examples: Iterable[Example], *, spans_key: str = SPANS_KEY, **_: Any) -> dict[str, Any]:
     """Strict scores on character offsets. Nested and misaligned gold entities all count."""
     return strict_scores(
-        (read_gold(eg.reference, spans_key), read_entities(eg.predicted.spans.get(spans_key, ())))
+        (
+            read_gold(eg.reference, spans_key),
+            read_entities(eg.predicted, [spans_key], with_ents=False),
+        )
         for eg in examples
     )
 
 
 @registry.scorers("spacy_clinical_ner.Scorer.v1")
 def make_scorer() -> Callable[..., dict[str, Any]]:
+    """For the component's ``scorer`` setting."""
     return score

@@ -8,7 +8,7 @@ from spacy.util import DummyTokenizer, registry
 from spacy.vocab import Vocab
 
 from ..core.records import MAX_NOTE_LENGTH
-from ..text.tokens import splits_characters
+from ..text.rules import splits_characters
 from ..text.words import split_words
 
 
@@ -31,4 +31,5 @@ def _create(nlp: Language) -> ClinicalTokenizer:
 
 @registry.tokenizers("spacy_clinical_ner.Tokenizer.v1")
 def make_tokenizer() -> Callable[[Language], ClinicalTokenizer]:
+    """For ``[nlp.tokenizer]``."""
     return _create

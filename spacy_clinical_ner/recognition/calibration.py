@@ -22,21 +22,29 @@ class Calibration(NamedTuple):
     threshold: float = 0.0
 
     def apply(self, evidence: np.ndarray) -> np.ndarray:
+        """The confidence for each row of evidence."""
         return _sigmoid(evidence @ np.array(self[:-1]))
 
 
-def gather_evidence(tokens: Tokens, spans: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """A row for each span, with a column for each weight of ``Calibration``:
+def gather_evidence(
+    tokens: Tokens, spans: np.ndarray, probabilities: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct spans in text order, and a row of evidence for each.
 
-    its log-odds; 1; how far the log-odds of the same mention elsewhere in its note exceed its own;
-    and whether it opens more brackets than it closes, or the other way round.
+    A row has a column for each weight of ``Calibration``: the span's log-odds; 1; how far the
+    log-odds of the same mention elsewhere in its note exceed its own; and whether it opens more
+    brackets than it closes, or the other way round.
     """
-    clipped = probabilities.clip(1e-7, 1 - 1e-7)
+    order = np.lexsort((-probabilities, spans[:, 2], -spans[:, 1], spans[:, 0]))
+    # Two nesting layers may find the same entity.
+    order = order[np.diff(spans[order], axis=0, prepend=-1).any(axis=1)]
+    spans = spans[order]
+    clipped = probabilities[order].clip(1e-7, 1 - 1e-7)
     odds = np.log(clipped / (1 - clipped))
     starts, ends = tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1] - 1]
     notes = tokens.bounds.searchsorted(spans[:, 0], side="right")
     mentions = hash_spans(tokens.chars, tokens.kinds, starts, ends) + (notes << 20) + spans[:, 2]
-    return _evidence(odds, mentions, mentions.argsort(), tokens.chars, starts, ends)
+    return spans, _evidence(odds, mentions, mentions.argsort(), tokens.chars, starts, ends)
 
 
 @kernel

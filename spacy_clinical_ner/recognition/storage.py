@@ -1,51 +1,58 @@
-"""The saved form of the component: a few named files, the same on disk and in bytes."""
+"""The saved form of a model: a few named files, the same on disk and in bytes."""
 
+import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
 
 from ..core.errors import InputError
-from .calibration import Calibration
+from ..core.files import atomic_output
+from .migration import upgrade_fields
+from .state import State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STATE, WEIGHTS, TOK2VEC = "component.json", "weights.safetensors", "tok2vec.msgpack"
+# The files of the model that finds the kept labels lie in this subfolder.
+KEPT = "kept/"
 BUNDLED = Path(__file__).parent.parent / "bundled"
 BUNDLED_LANGUAGES = ("es", "zh")
 
-
-@dataclass
-class State:
-    """All that a trained component knows besides its weights. It holds no text from a note."""
-
-    by_character: bool
-    architecture: dict[str, Any] = field(default_factory=dict)
-    labels: list[str] = field(default_factory=list)
-    layers: int = 1
-    calibration: Calibration = field(default_factory=Calibration)
-    # Fingerprints, so that an evaluation can tell the notes that the model has seen.
-    training_notes: list[int] = field(default_factory=list)
-    dev_notes: list[int] = field(default_factory=list)
-
-    def to_json(self) -> bytes:
-        fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-        return json.dumps(fields, ensure_ascii=False).encode("utf-8")
+# By name, with a forward slash after a subfolder.
+Files = dict[str, bytes]
 
 
-def read_state(files: dict[str, bytes], source: str) -> State:
+def with_state(files: Files, state: State) -> Files:
+    """The files and ``component.json``, which also holds their checksums."""
+    checksums = {name: _checksum(data) for name, data in files.items()}
+    fields = {"format_version": FORMAT_VERSION, "checksums": checksums, **state.to_fields()}
+    return {STATE: json.dumps(fields, ensure_ascii=False).encode("utf-8"), **files}
+
+
+def read_state(files: Files, source: str) -> State:
+    """The state of a model of any released format, if the other files given are undamaged."""
     with loading(source):
         fields = json.loads(files[STATE])
         version = fields.pop("format_version")
+        if version == 1:
+            return State.from_fields(upgrade_fields(fields))
         if version != FORMAT_VERSION:
             raise ValueError(
-                f"its format version is {version} and this release reads {FORMAT_VERSION}. "
+                f"its format version is {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade spacy-clinical-ner"
             )
-        return State(**{**fields, "calibration": Calibration(*fields["calibration"])})
+        for name, expected in fields.pop("checksums").items():
+            if name in files and _checksum(files[name]) != expected:
+                raise ValueError(f"{name} is damaged: its checksum is wrong")
+        return State.from_fields(fields)
+
+
+def peek_state(folder: Path) -> State:
+    """A saved model's state, without reading its weights."""
+    with loading(str(folder)):
+        return read_state({STATE: (folder / STATE).read_bytes()}, str(folder))
 
 
 @contextmanager
@@ -53,26 +60,59 @@ def loading(source: str) -> Iterator[None]:
     """Turn the ways in which a damaged model fails into one readable error."""
     try:
         yield
+    except InputError:
+        raise
     except KeyError as error:
         raise InputError(f"Cannot load the model in {source}: {error} is missing.") from error
-    except (ValueError, TypeError, RuntimeError, SafetensorError) as error:
+    except (ValueError, TypeError, RuntimeError, OSError, SafetensorError) as error:
         raise InputError(f"Cannot load the model in {source}: {error}.") from error
 
 
-def read_files(folder: Path, names: Iterable[str] = (STATE, WEIGHTS, TOK2VEC)) -> dict[str, bytes]:
-    paths = (folder / name for name in names)
-    return {path.name: path.read_bytes() for path in paths if path.is_file()}
+def read_files(folder: Path) -> Files:
+    """The files of the model in a component's folder."""
+    paths = (folder / name for name in (STATE, WEIGHTS, TOK2VEC))
+    files = {path.name: path.read_bytes() for path in paths if path.is_file()}
+    kept = read_files(folder / KEPT) if (folder / KEPT).is_dir() else {}
+    return files | {KEPT + name: data for name, data in kept.items()}
+
+
+def write_files(files: Files, folder: Path) -> None:
+    """Replace the folder with these files, all at once."""
+    with atomic_output(folder) as staged:
+        for name, data in files.items():
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).write_bytes(data)
+
+
+def is_bundled(name: str) -> bool:
+    """Whether the name means a bundled model. If it could also mean a user's, that is an error."""
+    if name in BUNDLED_LANGUAGES and (_components(Path(name)) or Path(name, "config.cfg").exists()):
+        raise InputError(
+            f"{name} names both a bundled model and the one in {Path(name).resolve()}. "
+            f"Write ./{name} for the folder, or rename the folder to use the bundled model."
+        )
+    return name in BUNDLED_LANGUAGES
 
 
 def find_component(path: str) -> Path:
     """The component's folder, given it, its pipeline, a training's output or a bundled language."""
-    if path in BUNDLED_LANGUAGES:
+    if is_bundled(path):
         return BUNDLED / path
+    found = _components(Path(path))
+    if not found:
+        raise InputError(f"{path} is not a folder with a trained clinical_ner model.")
+    if len(found) > 1:
+        names = ", ".join(map(str, found))
+        raise InputError(f"{path} holds several clinical_ner models. Name one of: {names}")
+    return found[0]
+
+
+def _components(folder: Path) -> list[Path]:
     for pattern in (STATE, f"model-best/*/{STATE}", f"*/{STATE}"):
-        found = sorted(Path(path).glob(pattern))
-        if len(found) == 1:
-            return found[0].parent
-        if found:
-            names = ", ".join(str(file.parent) for file in found)
-            raise InputError(f"{path} holds several clinical_ner models. Name one of: {names}")
-    raise InputError(f"{path} is not a folder with a trained clinical_ner model.")
+        if found := sorted(folder.glob(pattern)):
+            return [file.parent for file in found]
+    return []
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,20 +1,27 @@
-"""Batches whose memory does not depend on how long the notes are."""
+"""Batches whose memory does not depend on how long their items are."""
 
-from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
-Note = TypeVar("Note", bound=Sized)
-LONGEST_BATCH = 50_000  # In a Doc's tokens or a text's characters.
+Item = TypeVar("Item")
 
 
-def bounded_batches(notes: Iterable[Note], most: int) -> Iterator[list[Note]]:
-    batch: list[Note] = []
-    length = 0
-    for note in notes:
-        batch.append(note)
-        length += len(note)
-        if length >= LONGEST_BATCH or len(batch) >= most:
+def batched(
+    items: Iterable[Item],
+    *,
+    size: int,
+    most: float = math.inf,
+    length: Callable[[Any], int] = len,
+) -> Iterator[list[Item]]:
+    """Close a batch once its items' lengths add up to ``size``, or it has ``most`` items."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += length(item)
+        if total >= size or len(batch) >= most:
             yield batch
-            batch, length = [], 0
+            batch, total = [], 0
     if batch:
         yield batch

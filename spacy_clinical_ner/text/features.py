@@ -8,7 +8,8 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.jit import kernel
-from .tokens import ACCENT, NEWLINE, Tokens
+from .characters import ACCENT, NEWLINE
+from .tokens import Tokens
 
 BUCKETS = 2**20
 _TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE, _BRACKETS = range(6)
@@ -56,6 +57,7 @@ def hash_tokens(tokens: Tokens) -> np.ndarray:
 def hash_spans(
     chars: np.ndarray, kinds: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
+    """A 64-bit hash of each span of characters, blind to case and accents."""
     hashes = np.zeros(len(starts), np.int64)
     for i in range(len(starts)):
         for position in range(starts[i], ends[i]):

@@ -1,50 +1,61 @@
 """Cutting text into tokens, as arrays of offsets. Whitespace is never a token here."""
 
-import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from ..core.jit import kernel
-
-# Kinds of character. Zero marks a character not looked up yet.
-SPACE, NEWLINE, LOWER, UPPER, ACCENT, DIGIT, HAN, MARK = range(1, 9)
-
-# Filled as characters turn up: all of Unicode would take a second at start-up.
-KINDS = np.zeros(0x110000, np.uint8)
-FOLDED = np.zeros(0x110000, np.uint32)
+from . import scanning
+from .characters import INVISIBLE, character_table
+from .rules import TextRules
 
 
-def splits_characters(lang: str) -> bool:
-    return lang == "zh"
-
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Tokens:
-    """The tokens of several notes, over one array of their joined text."""
+    """The tokens of several notes.
 
-    text: str
+    The notes are joined, with a line break after each. ``points``, ``chars`` and ``kinds`` hold
+    the visible characters of that text, and ``starts`` and ``ends`` index them. ``cover`` and
+    ``text_offsets`` translate from and to offsets in the joined text itself.
+    """
+
+    points: np.ndarray  # (characters,) code points, as written
     chars: np.ndarray  # (characters,) without case, accent or full width; digits are 0
     kinds: np.ndarray  # (characters,)
-    starts: np.ndarray  # (tokens,) offsets into chars
+    # (characters,) where each stands in the joined text. None if all of the text is visible.
+    positions: np.ndarray | None
+    origins: np.ndarray  # (notes,) where each note starts in the joined text
+    starts: np.ndarray  # (tokens,)
     ends: np.ndarray  # (tokens,)
+    after_blank_line: np.ndarray  # (tokens,) booleans
     bounds: np.ndarray  # (notes + 1,) note i has the tokens bounds[i]:bounds[i + 1]
-    origins: np.ndarray  # (notes,) where each note starts in chars
 
     def __len__(self) -> int:
         return len(self.starts)
 
-    def select(self, ranges: Sequence[tuple[int, int]]) -> "Tokens":
-        """Make each non-empty range of tokens a note of its own."""
-        starts = np.concatenate([self.starts[first:last] for first, last in ranges])
-        ends = np.concatenate([self.ends[first:last] for first, last in ranges])
-        bounds = np.cumsum([0, *(last - first for first, last in ranges)])
-        return replace(self, starts=starts, ends=ends, bounds=bounds, origins=starts[bounds[:-1]])
+    @property
+    def paragraphs(self) -> np.ndarray:
+        """As ``bounds``, but also cut at blank lines. No entity crosses one of these."""
+        return _paragraphs(self.bounds, self.after_blank_line)
+
+    def select(self, firsts: np.ndarray, lasts: np.ndarray) -> "Tokens":
+        """Make each range of tokens ``first:last`` a note of its own, for a network to read."""
+        chosen, bounds = join_ranges(firsts, lasts)
+        text = self.points, self.chars, self.kinds, self.positions, self.origins
+        tokens = self.starts[chosen], self.ends[chosen], self.after_blank_line[chosen]
+        return Tokens(*text, *tokens, bounds)
+
+    def text_offsets(self, visible: np.ndarray) -> np.ndarray:
+        """Where these visible characters stand in the joined text."""
+        return visible if self.positions is None else self.positions[visible]
 
     def cover(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, ...]:
-        """For spans of characters: the tokens ``first:last`` that each touches, and whether it
-        matches them exactly once whitespace is trimmed from its edges."""
+        """For spans of the joined text: the tokens ``first:last`` that each touches, and whether
+        it matches them exactly once whitespace and invisible characters are trimmed from it."""
+        if self.positions is not None:
+            starts, ends = self.positions.searchsorted(starts), self.positions.searchsorted(ends)
         first = np.searchsorted(self.ends, starts, side="right")
         last = np.searchsorted(self.starts, ends, side="left")
         exact = first < last
@@ -54,53 +65,52 @@ class Tokens:
         return first, last, exact
 
 
-def tokenize(texts: Sequence[str], *, by_character: bool) -> Tokens:
-    """Runs of letters, runs of digits and single marks, or else single characters."""
-    # A line break between notes keeps their tokens apart.
-    joined = "\n".join([*texts, ""])
-    points = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
-    kinds = KINDS.take(points)
-    if not kinds.all():
-        for point in np.unique(points[kinds == 0]).tolist():
-            FOLDED[point], KINDS[point] = _describe(chr(point))
-        kinds = KINDS.take(points)
-    starts, ends = _scan(kinds, by_character)
-    origins = np.array([0, *(len(text) + 1 for text in texts)]).cumsum()
-    bounds = starts.searchsorted(origins)
-    return Tokens(joined, FOLDED.take(points), kinds, starts, ends, bounds, origins[:-1])
-
-
-def _describe(char: str) -> tuple[int, int]:
-    """The character's folded form and its kind."""
-    category = unicodedata.category(char)
-    if char.isspace():
-        kind = NEWLINE if char in "\n\r\x0b\x0c\x85\u2028\u2029" else SPACE
-    elif category == "Nd":
-        # All digits are alike: a model learns the form of a number, never the number.
-        return ord("0"), DIGIT
-    elif "\u0300" <= char <= "\u036f":
-        kind = ACCENT
-    elif category[0] not in "LM":
-        kind = MARK
-    elif unicodedata.east_asian_width(char) == "W" and not "\uac00" <= char <= "\ud7a3":
-        kind = HAN  # Wide scripts, except Korean, put no space between words.
+def tokenize(texts: Sequence[str], rules: TextRules) -> Tokens:
+    """The tokens of these notes, by a model's rules."""
+    points = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
+    table = character_table(skip_invisible=rules.skip_invisible, simplify=rules.simplify)
+    chars, kinds, known = scanning.look_up(points, table.entries)
+    if not known:
+        table.add(points)
+        chars, kinds, _ = scanning.look_up(points, table.entries)
+    origins = visible_origins = np.array([0, *accumulate(len(text) + 1 for text in texts)])
+    positions = None
+    if rules.skip_invisible and scanning.hide_hyphenation(points, kinds, origins):
+        positions = np.flatnonzero(kinds != INVISIBLE)
+        points, chars, kinds = points[positions], chars[positions], kinds[positions]
+        points.flags.writeable = False  # As it is otherwise, or Numba would compile twice.
+        visible_origins = positions.searchsorted(origins)
+    starts, ends = scanning.find_tokens(kinds, rules.by_character)
+    bounds = starts.searchsorted(visible_origins)
+    if rules.read_layout:
+        after_blank_line = scanning.read_whitespace(points, kinds, starts, ends, bounds)
     else:
-        kind = UPPER if char.isupper() else LOWER
-    decomposed = unicodedata.normalize("NFKD", char.lower())
-    bare = [part for part in decomposed if not unicodedata.combining(part)]
-    return ord(bare[0] if len(bare) == 1 else char), kind
+        after_blank_line = np.zeros(len(starts), bool)
+    return Tokens(
+        points, chars, kinds, positions, origins[:-1], starts, ends, after_blank_line, bounds
+    )
 
 
 @kernel
-def _scan(kinds: np.ndarray, by_character: bool) -> tuple[np.ndarray, np.ndarray]:
-    starts, ends = np.empty(len(kinds), np.int64), np.empty(len(kinds), np.int64)
-    count, previous = 0, SPACE
-    for position in range(len(kinds)):
-        kind = LOWER if LOWER <= kinds[position] <= ACCENT else int(kinds[position])
-        if kind > NEWLINE:
-            if by_character or kind != previous or kind > DIGIT:
-                starts[count] = position
+def join_ranges(firsts: np.ndarray, lasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of all the ranges ``first:last`` in one array, and the ranges' bounds in it."""
+    bounds = np.zeros(len(firsts) + 1, np.int64)
+    for i in range(len(firsts)):
+        bounds[i + 1] = bounds[i] + lasts[i] - firsts[i]
+    numbers = np.empty(bounds[-1], np.int64)
+    for i in range(len(firsts)):
+        for step in range(lasts[i] - firsts[i]):
+            numbers[bounds[i] + step] = firsts[i] + step
+    return numbers, bounds
+
+
+@kernel
+def _paragraphs(bounds: np.ndarray, after_blank_line: np.ndarray) -> np.ndarray:
+    cuts, count = np.empty(len(after_blank_line) + 1, np.int64), 0
+    for note in range(len(bounds) - 1):
+        for token in range(bounds[note], bounds[note + 1]):
+            if token == bounds[note] or after_blank_line[token]:
+                cuts[count] = token
                 count += 1
-            ends[count - 1] = position + 1
-        previous = kind
-    return starts[:count].copy(), ends[:count].copy()
+    cuts[count] = len(after_blank_line)
+    return cuts[: count + 1]

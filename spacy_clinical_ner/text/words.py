@@ -3,13 +3,15 @@
 import numpy as np
 
 from ..core.jit import kernel
+from .rules import TextRules
 from .tokens import tokenize
 
 
 def split_words(text: str, *, by_character: bool) -> tuple[list[str], list[bool]]:
     """The arguments of ``Doc``: each word, and whether one space follows it."""
-    tokens = tokenize([text], by_character=by_character)
-    points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    # No model's rules cut finer than the plainest, so every entity lies on these words.
+    tokens = tokenize([text], TextRules(by_character))
+    points = tokens.points[:-1]
     starts, ends, spaces = _add_whitespace(points, tokens.starts, tokens.ends)
     if len(starts) == len(text):
         return list(text), spaces.tolist()

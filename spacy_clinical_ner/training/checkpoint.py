@@ -1,4 +1,4 @@
-"""What happens to a pipeline before it is saved: calibration, and removing the notes' words."""
+"""Making a pipeline ready to be saved."""
 
 import copy
 from collections.abc import Callable
@@ -8,36 +8,18 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..core.records import Record
-from ..formats.docs import read_gold
-from ..pipeline.loading import components
-from .readers import Corpus, configured_corpora
+from .calibrating import calibrate_on_dev
 
 
 @registry.callbacks("spacy_clinical_ner.Checkpoint.v1")
 def checkpoint() -> Callable[[Language], Language]:
-    """For ``[training.before_to_disk]``, which runs under the averaged weights."""
-    dev: list[Record] = []
-    calibrated_at = None
+    """For ``[training.before_to_disk]``: spaCy's only hook that sees the averaged weights."""
+    return _finish
 
-    def before_to_disk(nlp: Language) -> Language:
-        nonlocal calibrated_at
-        # spaCy also saves before the model finds anything, and once more after its last scores.
-        scores = nlp.meta.get("performance", {})
-        if scores is calibrated_at or scores.get("ents_f") == 0:
-            return without_note_text(nlp)
-        calibrated_at = scores
-        if not dev:
-            _, corpus = configured_corpora(nlp.config)
-            ours = isinstance(corpus, Corpus)
-            dev.extend(corpus.records if ours else (read_gold(eg.reference) for eg in corpus(nlp)))
-        for component in components(nlp):
-            if component.name not in nlp.config["training"]["frozen_components"]:
-                docs = nlp.pipe((record.text for record in dev), disable=[component.name])
-                component.recognizer.calibrate(docs, dev)
-        return without_note_text(nlp)
 
-    return before_to_disk
+def _finish(nlp: Language) -> Language:
+    calibrate_on_dev(nlp)
+    return without_note_text(nlp)
 
 
 def without_note_text(nlp: Language) -> Language:

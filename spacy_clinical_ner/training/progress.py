@@ -1,8 +1,6 @@
-"""A training logger that shows the time left, and lets Ctrl-C stop between two steps."""
+"""A training logger that shows the time left."""
 
 import math
-import signal
-import threading
 import time
 from collections.abc import Callable
 from typing import IO, Any
@@ -23,14 +21,6 @@ class _Logger:
         self.bar.start()
         self.best = 0.0
         self.times: list[float] = []
-        self.interrupted = False
-        # spaCy replaces its best model in two moves. An interrupt between them would lose it.
-        self.in_main_thread = threading.current_thread() is threading.main_thread()
-        if self.in_main_thread:
-            self.previous_handler = signal.signal(signal.SIGINT, self.interrupt)
-
-    def interrupt(self, *_: Any) -> None:
-        self.interrupted = True
 
     def log(self, info: dict[str, Any] | None) -> None:
         self.bar.advance(self.task)
@@ -47,13 +37,9 @@ class _Logger:
                 f"dev F1 {100 * info['score']:4.1f}, best {100 * self.best:4.1f}, "
                 f"{left // 60}:{left % 60:02} left"
             )
-        if self.interrupted:
-            raise KeyboardInterrupt
 
     def finish(self) -> None:
         self.bar.stop()
-        if self.in_main_thread:
-            signal.signal(signal.SIGINT, self.previous_handler)
 
 
 def _start(nlp: Language, stdout: IO | None = None, stderr: IO | None = None) -> tuple:
@@ -63,4 +49,5 @@ def _start(nlp: Language, stdout: IO | None = None, stderr: IO | None = None) ->
 
 @registry.loggers("spacy_clinical_ner.Progress.v1")
 def progress() -> Callable[..., tuple]:
+    """For ``[training.logger]``."""
     return _start

@@ -1,82 +1,66 @@
 """One whole training through spaCy's loop, into a folder that never holds half a model."""
 
 import io
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import srsly
 import torch
-from confection import ConfigValidationError
+from spacy.language import Language
 from spacy.training.initialize import init_nlp
-from spacy.training.loop import DIR_MODEL_BEST, train
-from spacy.util import get_lang_class
+from spacy.training.loop import DIR_MODEL_BEST, DIR_MODEL_LAST, train
 from thinc.api import Config
 
-from ..architectures.presets import DEFAULT_PRESET, load_preset
 from ..core.errors import InputError
 from ..core.files import atomic_output
-from ..pipeline.loading import use_device
-from ..recognition.storage import find_component, read_files, read_state
-from ..text.tokens import splits_characters
+from ..core.interrupts import postponed_interrupts
+from ..pipeline.devices import use_device
+from .configuring import config_errors, literal
 from .vectors import vectors_pipeline
 
 # Networks without a transformer are small: beyond this, threads mostly wait for each other.
 MOST_THREADS = 4
+_OUR_LOGGER = {"@loggers": "spacy_clinical_ner.Progress.v1"}
 
 
-def configure(
-    preset: str | None, lang: str, start_from: str | None, overrides: dict[str, Any]
-) -> Config:
-    """The preset's config for this language. A fine-tuning takes its model's architecture."""
-    try:
-        get_lang_class(lang)
-    except ImportError as error:
-        raise InputError(f"spaCy has no language '{lang}'. Use a code such as zh or es.") from error
-    if start_from:
-        state = read_state(read_files(folder := find_component(start_from)), str(folder))
-        if state.by_character != splits_characters(lang):
-            raise InputError(f"{start_from} was trained on another language than '{lang}'.")
-        # The default schedule is many times too long for a transformer.
-        if not preset and "Transformer.v1" in str(state.architecture):
-            preset = "transformer"
-    with _config_errors():
-        config = load_preset(preset or DEFAULT_PRESET, {"nlp.lang": lang, **overrides})
-    if start_from:
-        config["components"]["clinical_ner"].update(path=start_from, model=None)
-    return config
+def run_training(
+    config: Config,
+    output: Path,
+    *,
+    vectors: str | None = None,
+    gpu_id: int = -1,
+    overwrite: bool = False,
+    before_start: Callable[[Language], None] | None = None,
+) -> bool:
+    """Write ``output/model-best``. Return False if Ctrl-C or SIGTERM cut the training short.
 
-
-def run_training(config: Config, output: Path, *, vectors: str | None, gpu_id: int) -> bool:
-    """Write ``output/model-best``. Return False if Ctrl-C cut the training short."""
+    ``before_start`` sees the pipeline once its notes are read and it is ready to learn.
+    """
     use_device(gpu_id)
     if "transformer" not in config.get("settings", {}):
         torch.set_num_threads(min(torch.get_num_threads(), MOST_THREADS))
-    config["training"]["logger"] = {"@loggers": "spacy_clinical_ner.Progress.v1"}
+    training = config.setdefault("training", {})
+    own_logger = training.setdefault("logger", _OUR_LOGGER) != _OUR_LOGGER
+    stop = {"@callbacks": "spacy_clinical_ner.StopBetweenSteps.v1"}
+    training["before_update"] = stop | {"after": training.get("before_update")}
     with atomic_output(output / DIR_MODEL_BEST) as staged:
-        with tempfile.TemporaryDirectory() as scratch, _config_errors():
-            if vectors:
-                lang = config["nlp"]["lang"]
-                config["paths"]["vectors"] = vectors_pipeline(vectors, lang, Path(scratch))
-            nlp = init_nlp(config, use_gpu=gpu_id)
-        nlp.config["paths"]["vectors"] = vectors
-        checkpoints, finished = staged.parent / "checkpoints", True
+        if is_finished(output) and not overwrite:
+            raise InputError(
+                f"{output} already holds a model. Choose another -o, or add --overwrite."
+            )
+        checkpoints, finished = staged.parent / "checkpoints", False
         checkpoints.mkdir()
-        try:
-            train(nlp, checkpoints, use_gpu=gpu_id, stdout=io.StringIO())
-        except KeyboardInterrupt:
-            finished = False
-        best = checkpoints / DIR_MODEL_BEST
-        if not finished and not (best.is_dir() and _dev_f(best)):
-            # Before the first real evaluation, the latest weights are the best that we have.
-            best = checkpoints / "model-last"
-            if not best.is_dir():
-                raise KeyboardInterrupt
-        srsly.write_json(
-            best / "meta.json", {**srsly.read_json(best / "meta.json"), "finished": finished}
-        )
+        nlp = _initialize(config, vectors, gpu_id, staged.parent)
+        if before_start:
+            before_start(nlp)
+        with postponed_interrupts(), suppress(KeyboardInterrupt):
+            train(
+                nlp, checkpoints, use_gpu=gpu_id, stdout=sys.stdout if own_logger else io.StringIO()
+            )
+            finished = True
+        best = _best_checkpoint(checkpoints, finished)
         if not finished and is_finished(output):
             # Half a training does not replace a whole one, even with --overwrite.
             with atomic_output(output / "model-interrupted") as aside:
@@ -92,17 +76,32 @@ def run_training(config: Config, output: Path, *, vectors: str | None, gpu_id: i
 def is_finished(output: Path) -> bool:
     """Whether ``output`` holds a model, other than one that Ctrl-C left."""
     best = output / DIR_MODEL_BEST
-    meta = best / "meta.json"
-    return srsly.read_json(meta).get("finished", True) if meta.is_file() else best.exists()
+    with suppress(ValueError, AttributeError):
+        return srsly.read_json(best / "meta.json").get("finished", True)
+    return best.exists()
 
 
-def _dev_f(model: Path) -> float:
-    return srsly.read_json(model / "meta.json")["performance"]["ents_f"]
+def _initialize(config: Config, vectors: str | None, gpu_id: int, scratch: Path) -> Language:
+    with config_errors():
+        if not vectors:
+            return init_nlp(config, use_gpu=gpu_id)
+        config["paths"]["vectors"] = literal(
+            vectors_pipeline(vectors, config["nlp"]["lang"], scratch)
+        )
+        nlp = init_nlp(config, use_gpu=gpu_id)
+    nlp.config["paths"]["vectors"] = literal(vectors)
+    return nlp
 
 
-@contextmanager
-def _config_errors() -> Iterator[None]:
-    try:
-        yield
-    except ConfigValidationError as error:
-        raise InputError(f"The training's settings are not valid.{error}") from error
+def _best_checkpoint(checkpoints: Path, finished: bool) -> Path:
+    """The folder to keep, with a note in its meta of whether the training was ``finished``."""
+    best = checkpoints / DIR_MODEL_BEST
+    if not (finished or (best.is_dir() and _meta(best)["performance"].get("ents_f"))):
+        # Before the first real evaluation, the latest weights are the best that we have.
+        best = checkpoints / DIR_MODEL_LAST
+    srsly.write_json(best / "meta.json", _meta(best) | {"finished": finished})
+    return best
+
+
+def _meta(model: Path) -> dict:
+    return srsly.read_json(model / "meta.json")

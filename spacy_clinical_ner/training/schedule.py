@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, cycle, islice
 
 from spacy.language import Language
 from spacy.util import registry
 
-from .readers import configured_corpora
+from .readers import TrainingCorpus, configured_corpus
 
 # Beyond this many tokens, the number of epochs falls with the square root of the size.
 FULL_EPOCHS_UP_TO = 500_000
@@ -35,10 +35,7 @@ def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> 
     settings = nlp.config.interpolate()["training"]
     steps = settings["max_steps"]
     if not steps:
-        corpus, _ = configured_corpora(nlp.config)
-        tokens = sum(cutter.length for cutter in corpus.cutters(nlp))
-        epochs *= min(1.0, FULL_EPOCHS_UP_TO / tokens) ** 0.5
-        steps = max(min_steps, round(max(epochs, 1) * tokens / settings["batcher"]["size"]))
+        steps = max(min_steps, _count_steps(nlp, epochs, settings["batcher"]))
     every = min(settings["eval_frequency"] or -(-steps // evaluations), steps)
     # spaCy evaluates only at multiples of the frequency, so the last step must be one.
     training["eval_frequency"], training["max_steps"] = every, -(-steps // every) * every
@@ -46,3 +43,16 @@ def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> 
     if isinstance(schedule, dict) and "steps" in schedule:
         schedule["steps"] = training["max_steps"]
     return nlp
+
+
+def _count_steps(nlp: Language, epochs: float, batcher: dict) -> int:
+    """Let the config's batcher, whichever it is, batch stand-ins of the examples' lengths."""
+    corpus = configured_corpus(nlp, "train")
+    if isinstance(corpus, TrainingCorpus):
+        length = corpus.recipe.piece_length
+        examples = [range(length)] * -(-corpus.epochs(nlp).tokens // length)
+    else:
+        examples = [range(len(example)) for example in corpus(nlp)]
+    epochs *= min(1.0, FULL_EPOCHS_UP_TO / max(sum(map(len, examples)), 1)) ** 0.5
+    shown = islice(cycle(examples), round(max(epochs, 1) * len(examples)))
+    return sum(1 for _ in registry.resolve({"batcher": batcher})["batcher"](shown))

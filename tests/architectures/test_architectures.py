@@ -11,6 +11,7 @@ from thinc.api import Adam, fix_random_seed
 
 from spacy_clinical_ner.architectures.bridge import shim_of
 from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
+from spacy_clinical_ner.architectures.tagger import tok2vec_of
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.text.tokens import tokenize
 
@@ -78,8 +79,11 @@ def test_every_model_learns_reloads_and_ignores_its_batch(preset, settings):
 
     network = shim_of(nlp.get_pipe("clinical_ner").model).module
     texts = ["carcinoma", TEXT * 30, "", TEXT]
-    alone = [network(tokenize([text], by_character=False)) for text in texts if text]
-    together = network(tokenize(texts, by_character=False))
+
+    def emissions(*texts):
+        return network(*network.featurize(tokenize(texts, network.rules)))
+
+    alone, together = [emissions(text) for text in texts if text], emissions(*texts)
     torch.testing.assert_close(together, torch.cat(alone), atol=1e-4, rtol=1e-4)
 
 
@@ -156,7 +160,7 @@ def use_listener(config):
 def test_a_spacy_tok2vec_is_trained_as_the_embedder(change, tmp_path):
     def tok2vec_bytes(nlp):
         model = nlp.pipeline[0][1].model
-        return (model if change is use_listener else model.layers[0]).to_bytes()
+        return (model if change is use_listener else tok2vec_of(model)).to_bytes()
 
     untrained, nlp = build("fast", change=change), build("fast", change=change)
     fit(untrained, steps=0)

@@ -14,10 +14,12 @@ from spacy_clinical_ner.core import extras
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.layers.embedder import as_tensors
 from spacy_clinical_ner.pipeline.loading import find_entities
+from spacy_clinical_ner.text.rules import TextRules
 from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.text.wordpieces import split_wordpieces
-from spacy_clinical_ner.training.readers import configured_corpora
+from spacy_clinical_ner.training.readers import configured_corpus
 
 
 def embedder_of(nlp):
@@ -45,7 +47,7 @@ def initialized(sample, tiny_bert, change=lambda config: None):
 
 
 def train_briefly(nlp):
-    examples = list(configured_corpora(nlp.config)[0](nlp))
+    examples = list(configured_corpus(nlp, "train")(nlp))
     nlp.update(examples, sgd=spacy.registry.optimizers.get("Adam.v1")(0.01, L2=0.0))
 
 
@@ -55,16 +57,33 @@ def test_it_trains_reloads_offline_and_leaves_nothing_on_the_doc(trained, sample
     assert strict_scores(zip(notes, found, strict=True))["ents_f"] > 0.4
     alone = [next(find_entities(trained, [note.text])) for note in notes]
     assert [[e.key for e in note] for note in alone] == [[e.key for e in note] for note in found]
-    assert not trained(notes[0].text).user_data
+    assert all(key[1].startswith("confidence") for key in trained(notes[0].text).user_data)
 
 
-def test_every_token_gets_a_vector_of_its_own(trained):
-    embedder, tokens = embedder_of(trained), tokenize(["CT123\u200b😀" * 200], by_character=True)
-    ids, counts = split_wordpieces(tokens, embedder.tokenizer, embedder.unknown)
-    assert counts.min() == 1 and len(set(ids[:5])) == 5 and embedder.unknown not in ids[:5]
-    vectors = embedder(tokens, None)[:, 0]
-    assert len(vectors) == 1400 and vectors.isfinite().all()
-    assert len(vectors[-7:].unique(dim=0)) == 7
+def test_every_token_gets_a_vector(trained):
+    embedder = embedder_of(trained)
+    tokens = tokenize(["CT 123\ufffd😀胃" * 200], embedder.rules)
+    vectors = embedder(*as_tensors(embedder.featurize(tokens), torch.device("cpu")))[:, 0]
+    assert len(vectors) == 1600 and vectors.isfinite().all()
+
+
+def test_wordpieces_are_cut_as_the_tokenizer_cuts_a_whole_text():
+    tokenizers = pytest.importorskip("tokenizers")
+    pieces = ["<unk>", "▁", "患者", "患", "者", "确", "▁3", "3", ",5", ",", "5", "▁cm"]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram([(p, -1.0) for p in pieces], 0))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    text, rules = "患者确 3,5 cm", TextRules.for_language("zh")
+    found = split_wordpieces(tokenize([text], rules), rules, tokenizer, 0)
+    assert [pieces[i] for i in found.ids] == ["▁", "患者", "确", "▁3", ",5", "▁cm"]
+    assert found.ids.tolist() == tokenizer.encode(text).ids
+    assert [*zip(found.firsts, found.lasts, strict=True)] == [
+        (0, 1),
+        (0, 2),
+        (2, 3),
+        (3, 4),
+        (4, 6),
+        (6, 8),
+    ]
 
 
 def test_the_encoder_learns_at_its_share_of_the_rate(sample, tiny_bert):

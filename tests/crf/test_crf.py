@@ -8,9 +8,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clinical_ner.crf.decoding import decode
+from spacy_clinical_ner.crf.decoding import Decoder
 from spacy_clinical_ner.crf.likelihood import crf_loss
-from spacy_clinical_ner.crf.scheme import UNKNOWN
+from spacy_clinical_ner.crf.scheme import LabelGroup
+from spacy_clinical_ner.learning.tagging import softmax_loss
+
+
+def decode(emissions, transitions, bounds):
+    layers, tags, _ = transitions.shape
+    decoder = Decoder([LabelGroup(tuple("ABCDEF"[: tags // 4]), layers)], [transitions])
+    return decoder(emissions.reshape(len(emissions), -1), bounds)
 
 
 def tag_names(labels):
@@ -61,20 +68,35 @@ def problems(draw):
 
 
 @given(problems(), st.data())
-def test_loss_and_gradients_sum_out_unknown_tags(problem, data):
+def test_loss_and_gradients_sum_over_the_allowed_tags(problem, data):
     emissions, transitions, labels = problem
-    paths = legal_paths(len(emissions), labels)
-    gold = [data.draw(st.sampled_from([tag, UNKNOWN])) for tag in data.draw(st.sampled_from(paths))]
-    agree = [all(want in (tag, UNKNOWN) for tag, want in zip(p, gold, strict=True)) for p in paths]
+    length, _, tags = emissions.shape
+    paths = legal_paths(length, labels)
+    allowed = np.zeros((1, length, tags), bool)
+    for token, tag in enumerate(data.draw(st.sampled_from(paths))):
+        allowed[0, token, [tag, *data.draw(st.sets(st.integers(0, tags - 1)))]] = True
+    agree = [bool(allowed[0, range(length), path].all()) for path in paths]
+    loss, *gradients = crf_loss(
+        emissions.numpy(), transitions.numpy(), allowed, np.array([0, length])
+    )
+
     inputs = emissions.requires_grad_(), transitions.requires_grad_()
     scores = path_scores(paths, emissions[:, 0].double(), transitions[0].double(), labels)
     expected = scores.logsumexp(0) - scores[agree].logsumexp(0)
+    assert loss == pytest.approx(expected.item(), abs=1e-4)
+    for ours, theirs in zip(gradients, torch.autograd.grad(expected, inputs), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
-    loss = crf_loss(*inputs, np.array([gold]), np.array([0, len(gold)]))
 
-    assert loss.item() == pytest.approx(expected.item(), abs=1e-4)
-    gradients = torch.autograd.grad(loss, inputs), torch.autograd.grad(expected, inputs)
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=0)
+def test_the_softmax_loss_is_cross_entropy_on_the_known_tokens():
+    emissions = torch.randn(4, 1, 5, generator=torch.Generator().manual_seed(0))
+    allowed = np.eye(5, dtype=bool)[None, [2, 0, 4, 1]]
+    allowed[0, 3] = True
+    loss, gradient = softmax_loss(emissions.numpy(), allowed)
+    known = emissions.requires_grad_()[:3, 0]
+    expected = torch.nn.functional.cross_entropy(known, torch.tensor([2, 0, 4]), reduction="sum")
+    assert loss == pytest.approx(expected.item(), abs=1e-5)
+    np.testing.assert_allclose(gradient, torch.autograd.grad(expected, emissions)[0], atol=1e-6)
 
 
 @given(problems())
@@ -95,24 +117,25 @@ def test_best_path_and_entity_probabilities(problem):
 
 
 def test_notes_and_layers_are_independent():
-    torch.manual_seed(0)
-    emissions, transitions = torch.randn(7, 2, 9), torch.randn(2, 9, 9)
-    tags = np.array([[2, 0, 5, 3, 2, UNKNOWN, 4], [2, 2, 3, 2, 1, 8, 6]])
-    together = crf_loss(emissions, transitions, tags, np.array([0, 3, 3, 7]))
+    rng = np.random.default_rng(0)
+    emissions, transitions = rng.normal(size=(7, 2, 9)).astype("f"), rng.normal(size=(2, 9, 9))
+    allowed = np.eye(9, dtype=bool)[[[2, 0, 5, 3, 2, 2, 4], [2, 2, 3, 2, 1, 8, 6]]]
+    together = crf_loss(emissions, transitions, allowed, np.array([0, 3, 3, 7]))[0]
     apart = sum(
-        crf_loss(emissions[a:b, [k]], transitions[[k]], tags[k : k + 1, a:b], np.array([0, b - a]))
+        crf_loss(emissions[a:b, [k]], transitions[[k]], allowed[[k], a:b], np.array([0, b - a]))[0]
         for a, b in ((0, 3), (3, 7))
         for k in (0, 1)
     )
-    assert together.item() == pytest.approx(apart.item(), abs=1e-4)
+    assert together == pytest.approx(apart, abs=1e-4)
 
 
 def test_extreme_scores_on_a_long_note_stay_finite():
-    torch.manual_seed(0)
-    emissions = (torch.randn(5000, 1, 13) * 500).requires_grad_()
-    transitions, bounds = torch.randn(1, 13, 13), np.array([0, 5000])
-    loss = crf_loss(emissions, transitions, np.full((1, 5000), 3), bounds)
-    loss.backward()
-    _, probabilities = decode(emissions.detach().numpy(), transitions.numpy(), bounds)
-    assert loss.isfinite() and emissions.grad.isfinite().all()
+    rng = np.random.default_rng(0)
+    emissions = rng.normal(size=(5000, 1, 13)).astype("f") * 500
+    transitions, bounds = rng.normal(size=(1, 13, 13)), np.array([0, 5000])
+    loss, gradient, _ = crf_loss(
+        emissions, transitions, np.eye(13, dtype=bool)[[[3] * 5000]], bounds
+    )
+    _, probabilities = decode(emissions, transitions, bounds)
+    assert np.isfinite(loss) and np.isfinite(gradient).all()
     assert ((probabilities > 0) & (probabilities <= 1)).all()

@@ -7,13 +7,18 @@ from hypothesis import strategies as st
 from spacy_clinical_ner.layers.char_cnn import CharCNN
 from spacy_clinical_ner.layers.convolution import Conv
 from spacy_clinical_ner.layers.dropout import Dropout
+from spacy_clinical_ner.layers.embedder import as_tensors
 from spacy_clinical_ner.layers.encoder import Encoder
 from spacy_clinical_ner.layers.gates import GatedMerge
 from spacy_clinical_ner.layers.recurrent import Bidirectional
+from spacy_clinical_ner.layers.rows import lay_out, over_rows
 from spacy_clinical_ner.layers.sru import SRU
 from spacy_clinical_ner.layers.vectors import Vectors
-from spacy_clinical_ner.layers.windows import Layout
+from spacy_clinical_ner.text.rules import TextRules
 from spacy_clinical_ner.text.tokens import tokenize
+
+CPU = torch.device("cpu")
+WORDS, CHARACTERS = TextRules.for_language("es"), TextRules.for_language("zh")
 
 
 @pytest.fixture(autouse=True)
@@ -79,24 +84,36 @@ def test_dropout_drops_its_rate_and_keeps_the_mean():
 
 
 @given(st.lists(st.integers(0, 90), min_size=1).filter(sum), st.sampled_from([None, 0, 3]))
-def test_layout_returns_every_token_to_its_place(lengths, gap):
-    layout = Layout(np.cumsum([0, *lengths]), gap=gap, window=16, device=torch.device("cpu"))
+def test_rows_return_every_token_to_its_place(lengths, gap):
+    grid = lay_out(np.cumsum([0, *lengths]), gap=gap, window=16, device=CPU)
     x = torch.arange(sum(lengths)).float().unsqueeze(1)
-    assert torch.equal(layout.stitch(layout.spread(x) * layout.mask), x)
-    assert gap is not None or layout.mask.sum(dim=1).max() <= 16
+    assert torch.equal(over_rows(torch.mul, x, *as_tensors(grid, CPU)), x)
+    assert gap is not None or all((block >= 0).sum(axis=1).max() <= 16 for block in grid.blocks)
+
+
+def test_short_rows_are_not_padded_to_the_longest():
+    lengths = [120, 110, *[12] * 60]
+    grid = lay_out(np.cumsum([0, *lengths]), gap=None, window=160, device=CPU)
+    assert [block.shape for block in grid.blocks] == [(2, 120), (60, 16)]
 
 
 def test_char_cnn_runs_once_per_distinct_word():
-    cnn, rows = CharCNN(width=4, members=1, by_character=False), []
+    cnn, rows = CharCNN(width=4, members=1, rules=WORDS), []
     cnn.conv.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
-    x = cnn(tokenize(["de tumor de", "adenocarcinoma de"], by_character=False), None)
+
+    def embed(*texts):
+        return cnn(*as_tensors(cnn.featurize(tokenize(texts, WORDS)), CPU))
+
+    x = embed("de tumor de", "adenocarcinoma de")
     assert rows == [3]
-    torch.testing.assert_close(x[1], cnn(tokenize(["tumor"], by_character=False), None)[0])
+    torch.testing.assert_close(x[1], embed("tumor")[0])
 
 
 def test_characters_see_the_words_around_them_but_not_across_notes():
-    vectors = Vectors(width=2, by_character=True)
+    vectors = Vectors(width=2, rules=CHARACTERS)
     vectors.fill(["胃癌", "头痛", "发热"], np.arange(3), np.eye(3, dtype="f"))
     vectors.projection.data.normal_()
-    x = vectors(tokenize(["患胃癌头", "痛"], by_character=True), dropout=0)
+    x = vectors(
+        torch.as_tensor(vectors.find_rows(tokenize(["患胃癌头", "痛"], CHARACTERS))), dropout=0
+    )
     assert x.any(dim=1).tolist() == [False, True, True, False, False]

@@ -7,15 +7,12 @@ from spacy.tokens import Span
 from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 
-from spacy_clinical_ner.architectures import tagger
 from spacy_clinical_ner.core.errors import InputError
-from spacy_clinical_ner.core.records import Entity, Record, Unusable
+from spacy_clinical_ner.core.records import Entity, Record
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.crf.scheme import UNKNOWN
 from spacy_clinical_ner.formats.docs import add_gold
-from spacy_clinical_ner.learning.targets import gold_tags
 from spacy_clinical_ner.pipeline.loading import find_entities
-from spacy_clinical_ner.text.tokens import tokenize
+from spacy_clinical_ner.recognition import recognizer
 
 
 @pytest.fixture(scope="module")
@@ -54,8 +51,8 @@ def test_a_note_gets_the_same_entities_alone_as_in_a_batch(nlp, texts):
 def test_entities_across_a_cut_are_found(nlp, texts, monkeypatch):
     note = "".join(texts)
     whole = spans_of(nlp, [note])
-    monkeypatch.setattr(tagger, "SEGMENT_TOKENS", 101)
-    monkeypatch.setattr(tagger, "SEGMENT_MARGIN", 48)  # A cut every five characters.
+    monkeypatch.setattr(recognizer, "SEGMENT_TOKENS", 101)
+    monkeypatch.setattr(recognizer, "SEGMENT_MARGIN", 48)  # A cut every five characters.
     assert spans_of(nlp, [note]) == whole
 
 
@@ -75,16 +72,7 @@ def test_nested_entities_need_no_option_and_flat_data_no_extra_layer():
     scores = [span._.confidence for span in doc.spans["clinical_ner"]]
     assert scores == doc.spans["clinical_ner"].attrs["scores"] and len(set(scores)) == 4
     flat = trained_on(Record("", text, nested[:1]), steps=0)
-    assert flat.get_pipe("clinical_ner").recognizer.state.layers == 1
-
-
-def test_doubtful_tokens_are_unknown_and_edge_whitespace_is_trimmed():
-    text = "uno dos tres cuatro cinco seis"
-    entities = [Entity(3, 8, "X"), Entity(9, 12, "X")]
-    record = Record("", text, entities, [Unusable(13, 19, "X", "")], [(26, 30)])
-    outside, single = 1, 2
-    tags = gold_tags([record], tokenize([text], by_character=False), ["X"], 1)
-    assert tags.tolist() == [[outside, single, UNKNOWN, UNKNOWN, outside, UNKNOWN]]
+    assert flat.get_pipe("clinical_ner").trainable.state.groups == [(("TUMOUR",), 1)]
 
 
 def test_the_scorer_counts_gold_that_misses_the_tokens():
@@ -116,7 +104,7 @@ def test_path_and_source_put_a_model_into_any_pipeline(nlp, model_path, texts, t
         assert spans_of(other, texts) == spans_of(nlp, texts)
 
 
-@pytest.mark.parametrize("damage", ["missing", "truncated", "newer"])
+@pytest.mark.parametrize("damage", ["missing", "truncated", "zeroed", "newer"])
 def test_a_damaged_model_is_refused_and_not_replaced(model_path, tmp_path, damage):
     folder = shutil.copytree(model_path, tmp_path / "copy") / "clinical_ner"
     weights, state = folder / "weights.safetensors", folder / "component.json"
@@ -124,6 +112,9 @@ def test_a_damaged_model_is_refused_and_not_replaced(model_path, tmp_path, damag
         weights.unlink()
     elif damage == "truncated":
         weights.write_bytes(weights.read_bytes()[:1000])
+    elif damage == "zeroed":
+        data = weights.read_bytes()
+        weights.write_bytes(data[: len(data) // 2].ljust(len(data), b"\0"))
     else:
         state.write_text(
             json.dumps(json.loads(state.read_bytes()) | {"format_version": 99}), "utf-8"

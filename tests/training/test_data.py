@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.records import Entity, Record
-from spacy_clinical_ner.training.augment import MentionReplacer
+from spacy_clinical_ner.text.rules import TextRules
+from spacy_clinical_ner.training.mentions import MentionReplacer
 from spacy_clinical_ner.training.pieces import Cutter
 from spacy_clinical_ner.training.split import hold_out
 
@@ -27,7 +28,7 @@ def quotes(*records):
 
 @given(notes().filter(lambda note: note.text.strip()), st.randoms())
 def test_pieces_hold_all_the_text_and_every_entity_whole(note, rng):
-    cutter = Cutter(note, by_character=True)
+    cutter = Cutter(note, TextRules(by_character=True))
     pieces = [cutter.piece(*tokens) for tokens in cutter.ranges(8, rng)]
     assert "".join(piece.text for piece in pieces) == note.text
     assert quotes(*pieces) == quotes(note)

@@ -17,6 +17,7 @@ from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels
 from spacy_clinical_ner.recognition.calibration import fit_calibration, gather_evidence
+from spacy_clinical_ner.text.rules import TextRules
 from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.training.vectors import vectors_pipeline
 
@@ -174,8 +175,11 @@ def test_calibration_recovers_the_true_chances():
 
 
 def test_evidence_sees_repeats_within_a_note_and_open_brackets():
-    tokens = tokenize(["胃癌，胃癌（早期）", "胃癌"], by_character=True)
+    tokens = tokenize(["胃癌，胃癌（早期）", "胃癌"], TextRules(by_character=True))
     spans = np.array([[0, 2, 0], [3, 5, 0], [3, 8, 0], [3, 9, 0], [9, 11, 0]])
     odds = np.array([3.0, 1.0, 0.0, 0.0, -1.0])
-    evidence = gather_evidence(tokens, spans, 1 / (1 + np.exp(-odds)))
-    np.testing.assert_allclose(evidence.T, [odds, [1] * 5, [0, 2, 0, 0, 0], [0, 0, 1, 0, 0]])
+    found, evidence = gather_evidence(tokens, spans, 1 / (1 + np.exp(-odds)))
+    order = [0, 3, 2, 1, 4]  # The outer span comes first.
+    expected = np.array([odds, [1] * 5, [0, 2, 0, 0, 0], [0, 0, 1, 0, 0]]).T
+    assert found.tolist() == spans[order].tolist()
+    np.testing.assert_allclose(evidence, expected[order], atol=1e-9)

@@ -8,7 +8,7 @@ from spacy.vocab import Vocab
 
 from ...core.errors import InputError
 from ...core.records import Record
-from ...text.tokens import splits_characters
+from ...text.rules import splits_characters
 from ...text.words import split_words
 from ..docs import SPANS_KEY, add_gold, read_gold
 from .drafts import Draft, Mention
