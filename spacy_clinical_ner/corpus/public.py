@@ -86,6 +86,22 @@ CORPORA = {
             "test.json": "809b8df4bda7160e1f6d70e8a0ae6001",
         },
     ),
+    "bc5cdr": Corpus(
+        "en",
+        "BC5CDR, by Li et al. (2016), public domain",
+        {
+            "train": ["CDR_TrainingSet.PubTator.txt"],
+            "dev": ["CDR_DevelopmentSet.PubTator.txt"],
+            "test": ["CDR_TestSet.PubTator.txt"],
+        },
+        f"{_RAW}/cambridgeltl/bmip-2018/"
+        "0b66ee9245653b622cb6c36ba13d018b21b5b80e/BC5-CDR/original-data/",
+        {
+            "CDR_TrainingSet.PubTator.txt": "4c8ffd52eb32e00ebea741738c461a41",
+            "CDR_DevelopmentSet.PubTator.txt": "4964567ccdc125a1e175a647ab6c05aa",
+            "CDR_TestSet.PubTator.txt": "5c67c3bcd3339b988b82a0409aa356b8",
+        },
+    ),
     "ct-ebm-sp": Corpus(
         "es",
         "CT-EBM-SP version 3, by Campillos-Llanos et al., CSIC, CC BY-NC-SA 4.0",

@@ -119,6 +119,7 @@ def test_a_sample_keeps_each_patient_in_one_split(name, sample):
         ("resume", "resume-ner", [3821, 463, 477]),
         ("cantemist", "cantemist", [751, 250, 300]),
         ("cmedqaner", "cmedqaner", [1673, 175, 215]),
+        ("bc5cdr", "bc5cdr", [500, 500, 500]),
         ("ct-ebm-sp", "ct-ebm-sp", [720, 240, 240]),
         ("spaccc", "spaccc", [675, 75]),
         ("cardioccc", "cardioccc", [233, 25]),
