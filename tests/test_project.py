@@ -26,7 +26,8 @@ def python(*arguments, **options):
 
 
 def files_in(folder):
-    return {path.relative_to(folder) for path in folder.rglob("[!.]*.*") if path.suffix != ".pyc"}
+    files = (path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file())
+    return {file for file in files if "__pycache__" not in file.parts}
 
 
 @pytest.fixture(scope="module")
