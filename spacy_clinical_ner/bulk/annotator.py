@@ -1,13 +1,15 @@
 """Annotating one batch. The main process, local workers and Ray workers all run this."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core.errors import InputError
 from ..core.records import Record
-from ..formats.notes.columns import BadRow
-from ..formats.notes.source import Batch, batch_digest
-from ..formats.outputs.writing import Layout
+from ..formats.notes.source import Batch
+from ..formats.outputs.jsonl import json_line
+from ..formats.outputs.output_format import OutputFormat
+from ..formats.rows import BadRow
 
 
 @dataclass(frozen=True)
@@ -15,11 +17,13 @@ class Task:
     """What a worker must know."""
 
     model: str
-    layout: Layout
+    output: OutputFormat
     gpu_id: int = -1
 
 
 class Result(NamedTuple):
+    """An annotated batch: its encoded output, and how many notes that holds."""
+
     data: bytes
     notes: int
     bad_rows: list[BadRow]
@@ -27,6 +31,8 @@ class Result(NamedTuple):
 
 
 class Annotator:
+    """Loads the model once, and is then called with each batch."""
+
     def __init__(self, task: Task, *, one_thread: bool) -> None:
         import torch
 
@@ -36,7 +42,7 @@ class Annotator:
             torch.set_num_threads(1)
         self.nlp = load_pipeline(task.model, task.gpu_id)
         self.model_digest = model_digest(self.nlp)
-        self.layout = task.layout
+        self.output = task.output
 
     def __call__(self, batch: Batch) -> Result:
         notes = [row for row in batch if isinstance(row, Record)]
@@ -46,7 +52,7 @@ class Annotator:
             # The fault is the model's or the machine's: going on would only drop more notes.
             raise InputError(f"{annotated[0]}, as on the notes after it.")
         bad_rows = [row for row in (*batch, *annotated) if isinstance(row, BadRow)]
-        return Result(self.layout.encode(done), len(done), bad_rows, batch_digest(batch))
+        return Result(self.output.encode(done), len(done), bad_rows, batch_digest(batch))
 
     def _annotate(self, notes: list[Record]) -> Batch:
         from ..pipeline.loading import find_entities
@@ -55,7 +61,9 @@ class Annotator:
             # Otherwise the vocabulary keeps every word it meets.
             with self.nlp.memory_zone():
                 found = list(find_entities(self.nlp, [note.text for note in notes]))
-            return [replace(n, entities=entities) for n, entities in zip(notes, found, strict=True)]
+            for note, entities in zip(notes, found, strict=True):
+                note.entities = entities
+            return list(notes)
         except InputError:
             raise
         except Exception as error:
@@ -64,3 +72,9 @@ class Annotator:
         if len(notes) == 1:
             return [BadRow(notes[0].source, cause)]
         return [row for note in notes for row in self._annotate([note])]
+
+
+def batch_digest(batch: Batch) -> str:
+    """Changes when the batch's input does."""
+    rows = [(row.id, row.text, row.meta) if isinstance(row, Record) else None for row in batch]
+    return hashlib.sha256(json_line(rows)).hexdigest()[:16]

@@ -18,14 +18,15 @@ from unittest.mock import patch
 from ..core.errors import InputError
 from ..core.extras import require_extra
 from ..core.records import Record
-from ..formats.notes.columns import BadRow
 from ..formats.notes.source import Batch, Source
+from ..formats.rows import BadRow
 from .annotator import Annotator, Result, Task
 from .workers import Engine, usable_cores
 
 
 @contextmanager
 def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -> Iterator[Engine]:
+    """Connect to the cluster at ``address``, or start one here if that is "local"."""
     require_extra("ray")
     if source.is_stream:
         raise InputError("--ray reads files, not standard input.")

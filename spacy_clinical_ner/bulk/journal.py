@@ -6,6 +6,7 @@ batch counts as done only if both files hold it whole, so the order in which the
 them does not matter.
 """
 
+import hashlib
 import json
 import os
 import zlib
@@ -15,9 +16,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..core.errors import InputError
-from ..formats.notes.columns import BadRow
-from ..formats.notes.source import Batch, batch_digest
-from .annotator import Result
+from ..formats.notes.source import Batch
+from ..formats.rows import BadRow
+from .annotator import Result, batch_digest
 
 
 class Journal:
@@ -31,14 +32,17 @@ class Journal:
 
     def replay(self, batches: Iterator[Batch]) -> Iterator[Result]:
         """Take the batches that an earlier run finished off ``batches``, and give their results."""
-        self.complete = self.output.exists()
+        self.complete = self.output.exists() and not self.partial.exists()
         written = self.output if self.complete else self.partial
-        if not self.complete and not (written.exists() and written.stat().st_size):
+        if not self.output.exists() and not (written.exists() and written.stat().st_size):
             return
         if not self.path.exists():
             raise already_exists(written)
         with self.path.open("rb") as journal, written.open("rb") as output:
             earlier = _next_entry(journal) or {}
+            # --overwrite was given for one file, and not for whatever has its name by now.
+            if not self.complete and self._output_digest() not in (None, earlier.get("replaces")):
+                raise already_exists(self.output)
             for part, value in self.run.items():
                 if earlier.get(part) != value:
                     raise self._changed(written, part)
@@ -62,12 +66,13 @@ class Journal:
             self._output.truncate(self._output_size)
             self._journal.truncate(self._journal_size)
             if not self._journal_size:
-                self._log(self.run)
+                self._log(self.run | {"replaces": self._output_digest()})
             yield
             os.fsync(self._output.fileno())
         self.partial.replace(self.output)
 
     def append(self, result: Result) -> None:
+        """Write a batch's output, and then note that it is done."""
         self._output.write(result.data)
         self._output.flush()
         self._log(
@@ -79,6 +84,12 @@ class Journal:
                 "bad_rows": result.bad_rows,
             }
         )
+
+    def _output_digest(self) -> str | None:
+        if not self.output.exists():
+            return None
+        with self.output.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def _log(self, entry: dict[str, Any]) -> None:
         self._journal.write(json.dumps(entry).encode("ascii") + b"\n")
@@ -101,8 +112,10 @@ def _next_entry(journal: BinaryIO) -> dict[str, Any] | None:
 
 
 def beside(output: Path, suffix: str) -> Path:
+    """The output's own name with one more suffix."""
     return output.with_name(f"{output.name}.{suffix}")
 
 
 def already_exists(path: Path) -> InputError:
+    """The error to raise rather than replace someone's results."""
     return InputError(f"{path} exists already. Choose another output, or pass --overwrite.")

@@ -30,7 +30,7 @@ def annotate_file(
     overwrite: bool = False,
 ) -> None:
     """``report`` sees every batch in order, including those that an earlier run finished."""
-    resumable = task.layout.format == "jsonl"
+    resumable = task.output.name == "jsonl"
     written = [output, *(beside(output, suffix) for suffix in ("partial", "journal", "lock"))]
     if any(map(source.would_read, written)) or output.is_dir():
         raise InputError(f"{output} is the input or a folder. Choose another output.")
@@ -49,7 +49,7 @@ def annotate_file(
 
     with sole_writer(output, lock=beside(output, "lock")), engine as (model_digest, annotate):
         if not resumable:
-            with task.layout.table_writer(output) as write:
+            with task.output.table_writer(output) as write:
                 for result in annotate(batches, 0):
                     write(result.data)
                     report(result)
@@ -58,7 +58,7 @@ def annotate_file(
             "release": version("spacy-clinical-ner"),
             "model": model_digest,
             "input": source.digest(),
-            "options": [source.encoding, *source.columns.names, task.layout.with_text],
+            "options": [source.encoding, *source.columns.names, task.output.with_text],
         }
         journal, done = Journal(output, run), 0
         for result in () if overwrite else journal.replay(batches):

@@ -18,6 +18,8 @@ from .annotator import Annotator, Result, Task
 
 
 class Engine(NamedTuple):
+    """A model that is ready to run: in this process, in several, or on Ray."""
+
     model_digest: str
     # Takes the batches that remain and the number before them. Gives results in their order.
     annotate: Callable[[Iterator[Batch], int], Iterator[Result]]
@@ -35,6 +37,7 @@ def usable_cores() -> int:
 
 @contextmanager
 def this_process(task: Task, *, one_thread: bool) -> Iterator[Engine]:
+    """Annotate without workers."""
     annotator = Annotator(task, one_thread=one_thread)
     yield Engine(annotator.model_digest, lambda batches, _: map(annotator, batches))
 

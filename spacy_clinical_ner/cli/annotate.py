@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.records import Record
 from ..formats.notes.columns import Columns, fault
 from ..formats.notes.source import FORMATS, Source
-from ..formats.outputs.writing import Layout
+from ..formats.outputs.output_format import OutputFormat
 from .options import GpuId
 
 # 1 is an error and 2 a mistake in the command line.
@@ -27,7 +27,7 @@ def annotate(
     model: Annotated[str, typer.Argument(help="A model's folder or package, or zh or es.")],
     notes: Annotated[
         Path | None,
-        typer.Argument(help="JSONL, CSV, TSV, Parquet, a folder, or - for standard input."),
+        typer.Argument(help="Excel, CSV, TSV, JSON, Parquet, a folder, or - for standard input."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .jsonl, .csv or .parquet file.")
@@ -66,7 +66,7 @@ def annotate(
         raise InputError('Give either NOTES and -o OUTPUT, or --text "...".')
     columns = Columns(text_column, id_column, tuple(keep_column or ()))
     source = Source(notes, columns, input_format, encoding)
-    task = Task(model, Layout(output.suffix[1:].lower(), columns.kept, not no_text), gpu_id)
+    task = Task(model, OutputFormat(output.suffix[1:].lower(), columns.kept, not no_text), gpu_id)
     progress = _Progress()
     with progress.status:
         annotate_file(

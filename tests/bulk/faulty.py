@@ -1,6 +1,7 @@
 """A component that fails on cue, for worker processes to load as a plugin."""
 
 import os
+import signal
 from pathlib import Path
 
 from spacy.language import Language
@@ -15,6 +16,8 @@ def make_faulty(nlp, name):
     def faulty(doc):
         if doc.text.startswith("RAISE"):
             raise ValueError(doc.text)
+        if doc.text == "TERMINATE":
+            signal.raise_signal(signal.SIGTERM)
         if doc.text == "DIE" or (doc.text == "DIE ONCE" and not (folder / "died").exists()):
             (folder / "died").touch()
             os._exit(9)

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+import spacy
 
 from spacy_clinical_ner.core import extras
 from spacy_clinical_ner.core.errors import InputError
-from spacy_clinical_ner.core.records import Entity
 from spacy_clinical_ner.corpus.reading import read_notes
-from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
 
 TABLE = "n,note,patient\n1,无胃癌，=1+1,@p\n-2,好,q\n"
 OPTIONS = "--format csv --id-column n --text-column note --keep-column patient"
@@ -58,13 +57,36 @@ def test_no_text_leaves_no_word_of_a_note(annotate, tmp_path):
 def test_a_trained_model_gives_what_the_pipeline_gives(annotate, model_path, read_output):
     notes = Path(__file__).parents[2] / "assets/sample/test.jsonl"
     annotate([str(notes), "-o", "out.jsonl"], model=model_path)
-    texts = [note.text for note in read_notes(notes)]
-    expected = list(find_entities(load_pipeline(str(model_path)), texts))
-    assert any(expected)
-    assert expected == [
-        [Entity(e["start"], e["end"], e["label"], e["score"]) for e in line["entities"]]
-        for line in read_output()
-    ]
+    nlp, found = spacy.load(model_path), 0
+    for note, line in zip(read_notes(notes), read_output(), strict=True):
+        doc = nlp(note.text)
+        spans = doc.spans["clinical_ner"]
+        written = {
+            (e["start"], e["end"], e["label"], e["text"]): e["score"] for e in line["entities"]
+        }
+        assert written == pytest.approx(
+            {(s.start_char, s.end_char, s.label_, s.text): s._.confidence for s in spans}, abs=1e-4
+        )
+        found += len(spans)
+    assert found
+
+
+def test_a_file_name_is_not_a_template(annotate, write_notes, read_output):
+    write_notes(2)
+    Path("notes.jsonl").rename("no${te}s [bold].jsonl")
+    result = annotate(["no${te}s [bold].jsonl", "-o", "o${u}t[bold].jsonl"])
+    assert "o${u}t[bold].jsonl: 2" in result.stderr
+    assert len(read_output("o${u}t[bold].jsonl")) == 2
+
+
+@pytest.mark.parametrize("cue", ["TERMINATE", "DIE ONCE"])
+def test_a_stopped_run_leaves_nothing_for_long(annotate, annotate_apart, faulty, write_notes, cue):
+    write_notes(1200, n1100=cue)
+    assert annotate_apart("notes.jsonl -o to/out.csv --workers 1", faulty).returncode in (130, 9)
+    # Only a kill gives the run no chance to clear up.
+    assert any(Path("to").iterdir()) == (cue == "DIE ONCE")
+    annotate("notes.jsonl -o to/out.csv")
+    assert list(Path("to").iterdir()) == [Path("to/out.csv")]
 
 
 def test_one_note_in_the_terminal(annotate):
@@ -95,7 +117,7 @@ def test_a_model_that_fails_on_every_note_stops_the_run(annotate, faulty, write_
 
 def test_a_file_without_a_good_row_leaves_no_output(annotate):
     with pytest.raises(InputError, match=r"line 1: .* not a JSON object"):
-        annotate("- -o out.jsonl", stdin=json.dumps([{"text": "a"}]))
+        annotate("- -o out.jsonl", stdin=json.dumps("a"))
     assert not list(Path().iterdir())
 
 

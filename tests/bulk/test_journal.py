@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from spacy_clinical_ner.bulk.journal import Journal
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.files import sole_writer
 
@@ -86,6 +87,31 @@ def test_an_edited_result_is_left_alone(annotate, stopped):
     with pytest.raises(InputError, match="exists already"):
         annotate(COMMAND)
     assert OUTPUT.read_bytes() == edited
+
+
+@pytest.mark.parametrize("batches_done", [0, 2])
+def test_a_stopped_overwrite_resumes(
+    annotate, write_notes, small_batches, read_output, monkeypatch, batches_done
+):
+    write_notes(20)
+    OUTPUT.write_bytes(b"old")
+    appended, append = [], Journal.append
+
+    def stop_in_time(journal, result):
+        if len(appended) == batches_done:
+            raise KeyboardInterrupt
+        appended.append(append(journal, result))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "append", stop_in_time)
+        assert annotate(f"{COMMAND} --overwrite").exit_code == 130
+    assert OUTPUT.read_bytes() == b"old"
+    OUTPUT.write_bytes(b"someone else's")
+    with pytest.raises(InputError, match="exists already"):
+        annotate(COMMAND)
+    OUTPUT.write_bytes(b"old")
+    annotate(COMMAND)
+    assert [line["id"] for line in read_output()] == [f"n{i}" for i in range(20)]
 
 
 def test_a_second_run_is_kept_out(annotate, write_notes):

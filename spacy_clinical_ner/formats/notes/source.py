@@ -1,32 +1,41 @@
-"""The input of a run: a file, a folder or standard input, as a stream of batches."""
+"""Raw notes from a file, a folder or standard input, as a stream."""
 
 import hashlib
-import io
-import json
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePath
 
 from ...core.errors import InputError
-from ...core.records import MAX_NOTE_LENGTH, Record
-from ..decoding import BOM
-from . import tables as readers
-from .columns import BadRow, Columns, to_notes
+from ...core.records import Record
+from ..decoding import check_encoding
+from ..json_rows import json_rows
+from ..rows import BadRow, Row
+from . import files, text_files
+from .columns import Columns, to_notes
+from .files import STANDARD_INPUT, format_by_name, open_text
+from .parquet import parquet_rows
+from .tables import table_rows
+from .workbooks import workbook_rows
 
 Batch = list[Record | BadRow]
 
-STANDARD_INPUT = Path("-")
-FORMATS = ("jsonl", "csv", "tsv", "parquet", "txt")
+FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "txt")
 # About half a second of a fast model's work: cheap to send, and little to lose in a crash.
 BATCH_CHARACTERS = 200_000
 BATCH_ROWS = 1000
+# Unlike the other formats, an array is held in memory whole.
+MAX_JSON_ARRAY = 100_000_000
+
+# Their readers jump about in the file.
+_NOT_STREAMED = ("xlsx", "parquet")
 
 
 @dataclass(frozen=True)
 class Source:
+    """Where the notes are, and how to read them. ``given_format`` overrules the suffix."""
+
     path: Path
     columns: Columns = field(default_factory=Columns)
     given_format: str | None = None
@@ -35,36 +44,52 @@ class Source:
     def __post_init__(self) -> None:
         if self.path != STANDARD_INPUT and not self.path.exists():
             raise InputError(f"{self.path} does not exist.")
+        check_encoding(self.encoding)
         if self.format not in FORMATS:
-            raise InputError(f"{self.path}: give its --format, one of {', '.join(FORMATS)}.")
-        if self.format == "parquet" and self.is_stream:
-            raise InputError("Parquet cannot be read from a pipe. Give the file's path.")
+            raise InputError(
+                f"{self.path}: notes are read from {', '.join(FORMATS)}. Save it as one of these, "
+                "or give its --format if it is one."
+            )
+        if self.format in _NOT_STREAMED and (self.is_stream or files.is_gzip_name(self.path)):
+            raise InputError(f"{self.format} cannot be read from a pipe or gzip. Give its file.")
         if self.format == "txt" and self.columns != Columns():
-            raise InputError(f"{self.path}: text files have no columns to choose or keep.")
-        try:
-            "".encode(self.encoding)
-        except LookupError:
-            raise InputError(f"--encoding {self.encoding} is not a known encoding.") from None
+            raise InputError(
+                f"{self.path}: text files have no columns to choose or keep. If it is a table, "
+                "check --text-column and --encoding, or give its --format."
+            )
 
-    @property
+    @cached_property
     def format(self) -> str:
-        suffix = self.path.suffix[1:].lower()
-        if self.given_format or suffix in FORMATS:
-            return (self.given_format or suffix).lower()
-        return "jsonl" if self.is_stream else "txt" if self.path.is_dir() else suffix
+        """One of ``FORMATS``."""
+        if self.given_format:
+            return self.given_format.lower()
+        named = format_by_name(self.path)
+        if named == "txt" and self.path.is_file():
+            return self._format_of_text_file()
+        if named in FORMATS:
+            return named
+        return "jsonl" if self.is_stream else "txt" if self.path.is_dir() else named
 
     @property
     def is_stream(self) -> bool:
         """Whether it can be read only once."""
         return self.path == STANDARD_INPUT or not (self.path.is_file() or self.path.is_dir())
 
+    def notes(self) -> Iterator[Record | BadRow]:
+        """Each note in order, or a bad row in its place. Other files of a folder are logged."""
+        if self.path.is_dir():
+            files.report_other_files(self.path, self.format)
+        rows = (row for path in self._files() for row in self._rows(path))
+        name = (
+            "stdin" if self.is_stream else files.without_suffix(PurePath(self.path.resolve().name))
+        )
+        return to_notes(rows, self.columns, name)
+
     def batches(self) -> Iterator[Batch]:
         """The same input is always cut at the same rows: resuming relies on it."""
         batch: Batch = []
         characters = 0
-        rows = (row for path in self._files() for row in self._rows(path))
-        name = "stdin" if self.is_stream else self.path.resolve().stem
-        for item in to_notes(rows, self.columns, name):
+        for item in self.notes():
             batch.append(item)
             characters += len(item.text) if isinstance(item, Record) else 0
             if characters >= BATCH_CHARACTERS or len(batch) == BATCH_ROWS:
@@ -83,61 +108,53 @@ class Source:
         return digest.hexdigest()
 
     def would_read(self, path: Path) -> bool:
+        """Whether a file at ``path`` would be part of the input."""
         if self.path.is_dir():
             inside = self.path.resolve() in path.resolve().parents
-            return inside and path.suffix.lower() == f".{self.format}"
+            return inside and format_by_name(path) == self.format
         return not self.is_stream and path.exists() and path.samefile(self.path)
+
+    def _format_of_text_file(self) -> str:
+        """Excel saves a table as .txt, and some corpora do so with JSONL."""
+        with open_text(self.path, self.encoding) as file:
+            start = file.read(text_files.START_LENGTH)
+        if found := text_files.format_within(start, self.columns.text):
+            return found
+        if text_files.looks_like_a_table(start):
+            raise InputError(
+                f"{self.path} looks like a table. If it is one, pass --format tsv, and name the "
+                "notes' column with --text-column. If it is one note, pass --format txt."
+            )
+        return "txt"
 
     def _files(self) -> Iterator[Path]:
         if self.is_stream or self.path.is_file():
-            yield self.path
-            return
-        found = False
-        for folder, subfolders, names in os.walk(self.path, onerror=_raise):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            for name in sorted(names):
-                if name.lower().endswith(f".{self.format}") and not name.startswith("."):
-                    found = True
-                    yield Path(folder, name)
-        if not found:
-            raise InputError(f"{self.path} holds no .{self.format} file. Check --format.")
+            return iter([self.path])
+        return (
+            path for path in files.visible_files(self.path) if format_by_name(path) == self.format
+        )
 
-    def _rows(self, path: Path) -> Iterator[readers.Row]:
-        if self.format == "parquet":
-            yield from readers.parquet_rows(path, self.columns.names)
-            return
-        name = "standard input" if path == STANDARD_INPUT else str(path)
-        try:
-            with self._open(path) as file:
-                if self.format == "jsonl":
-                    yield from readers.jsonl_rows(file, name)
-                elif self.format == "txt":
-                    # Enough to tell that it is too long, even after a BOM.
-                    text = file.read(MAX_NOTE_LENGTH + 2).removeprefix(BOM)
-                    yield name, {"id": self._file_id(path), "text": text}
+    def _rows(self, path: Path) -> Iterator[Row | BadRow]:
+        name = files.display_name(path)
+        if self.format == "txt":
+            yield self._text_row(path, name)
+        elif self.format == "parquet":
+            yield from parquet_rows(path, self.columns.names)
+        elif self.format == "xlsx":
+            yield from workbook_rows(path, self.columns.text)
+        else:
+            with open_text(path, self.encoding) as file:
+                if self.format in ("jsonl", "json"):
+                    yield from json_rows(file, name, MAX_JSON_ARRAY)
                 else:
                     separator = "\t" if self.format == "tsv" else ","
-                    yield from readers.table_rows(file, name, self.columns.text, separator)
-        except (OSError, UnicodeError) as error:
-            cause = error.strerror if isinstance(error, OSError) else f"not {self.encoding} text"
-            if self.format != "txt":
-                raise InputError(f"{name} cannot be read: {cause}.") from None
-            yield name, f"the file cannot be read: {cause}"
+                    yield from table_rows(file, name, self.columns, separator)
 
-    def _open(self, path: Path) -> io.TextIOWrapper:
-        data = sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb")
-        # Bad bytes cost only their row, where notes.fault finds them.
-        return io.TextIOWrapper(data, self.encoding, errors="surrogateescape", newline="")
-
-    def _file_id(self, path: Path) -> str:
-        relative = Path(path.name) if path == self.path else path.relative_to(self.path)
-        return relative.with_suffix("").as_posix()
-
-
-def batch_digest(batch: Batch) -> str:
-    rows = [(row.id, row.text, row.meta) if isinstance(row, Record) else None for row in batch]
-    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
-
-
-def _raise(error: OSError) -> None:
-    raise error
+    def _text_row(self, path: Path, name: str) -> Row | BadRow:
+        relative = PurePath(path.name) if path == self.path else path.relative_to(self.path)
+        note_id = files.without_suffix(relative)
+        try:
+            with open_text(path, self.encoding) as file:
+                return text_files.text_row(file, name, note_id, trusted=bool(self.given_format))
+        except files.UnreadableFileError as error:
+            return BadRow(name, f"the file cannot be read: {error.cause}")

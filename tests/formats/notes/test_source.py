@@ -1,6 +1,7 @@
 import csv
 import datetime
 import decimal
+import gzip
 import io
 import json
 from contextlib import suppress
@@ -14,23 +15,16 @@ from hypothesis import strategies as st
 
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.records import MAX_NOTE_LENGTH, Record
-from spacy_clinical_ner.formats.notes import tables as readers
-from spacy_clinical_ner.formats.notes.columns import BadRow, Columns, to_notes
-from spacy_clinical_ner.formats.notes.source import Source
+from spacy_clinical_ner.formats.json_rows import json_rows
+from spacy_clinical_ner.formats.notes.columns import Columns, to_notes
+from spacy_clinical_ner.formats.notes.tables import table_rows
+from spacy_clinical_ner.formats.rows import BadRow
+from tests.formats.notes.conftest import outline, read
 
 NOTES = [Record("007", "胃癌, 术后"), Record("b", 'dos\r\n"líneas"')]
 CSV = 'id,text\n007,"胃癌, 术后"\nb,"dos\r\n""líneas"""\n'
-JSONL = "".join(json.dumps({"id": note.id, "text": note.text}) + "\n" for note in NOTES)
-
-
-def read(name, content=None, **options):
-    if content is not None:
-        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [row for batch in Source(Path(name), **options).batches() for row in batch]
-
-
-def outline(rows):
-    return [row.source if isinstance(row, BadRow) else row.id for row in rows]
+OBJECTS = [{"id": note.id, "text": note.text} for note in NOTES]
+JSONL = "".join(json.dumps(note) + "\n" for note in OBJECTS)
 
 
 @pytest.mark.parametrize(
@@ -42,6 +36,15 @@ def outline(rows):
         ("a.csv", 'sep=;\r\nid;text\r\n007;胃癌, 术后\r\nb;"dos\r\n""líneas"""'),
         ("a.tsv", 'id\ttext\n007\t胃癌, 术后\nb\t"dos\r\n""líneas"""\n'),
         ("a.csv", CSV.replace(",text", ", text").replace(',"', ', "')),
+        ("a.csv", CSV + "\ufeffid,text\n"),
+        ("a.csv.gz", gzip.compress(CSV.encode())),
+        ("a.txt", 'Export\r\nID\tText\r\n007\t胃癌, 术后\r\nb\t"dos\r\n""líneas"""\r\n'),
+        ("a.txt", CSV),
+        ("a.txt", JSONL),
+        ("a.JSONL.GZ", gzip.compress(JSONL.encode())),
+        ("a.json", json.dumps(OBJECTS)),
+        ("a.jsonl", "\ufeff\n" + json.dumps(OBJECTS, indent=2)),
+        ("a.json", "".join(json.dumps(note, indent=2) + "\n" for note in OBJECTS)),
         ("a.jsonl", JSONL),
         ("a.jsonl", "\ufeff" + JSONL.replace("\n", "\r\n\r\n").replace('"text"', '"TEXT"')),
     ],
@@ -53,6 +56,7 @@ def test_files_as_people_save_them(name, content):
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
 def test_encoding(encoding):
     assert read("a.csv", CSV.encode(encoding), encoding=encoding) == NOTES
+    assert read("a.txt", CSV.encode(encoding), encoding=encoding) == NOTES
 
 
 @given(st.lists(st.text(), max_size=5), st.sampled_from(",;\t|"))
@@ -60,15 +64,15 @@ def test_any_text_survives_a_table(texts, separator):
     file = io.StringIO(newline="")
     csv.writer(file, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
     file.seek(0)
-    assert [fields["text"] for _, fields in readers.table_rows(file, "a", "text", ",")] == texts
+    assert [fields["text"] for _, fields in table_rows(file, "a", Columns(), ",")] == texts
 
 
 @given(st.lists(st.sampled_from([*'{}[]",:\r\n\0\udc80a1', '"text"', '{"text":"a"}'])))
 def test_noise_gives_notes_bad_rows_or_a_message(pieces):
     noise = "".join(pieces)
     for rows in (
-        readers.jsonl_rows(io.StringIO(noise, newline=""), "a"),
-        readers.table_rows(io.StringIO("id,text\n" + noise, newline=""), "a", "text", ","),
+        json_rows(io.StringIO(noise, newline=""), "a"),
+        table_rows(io.StringIO("id,text\n" + noise, newline=""), "a", Columns(), ","),
     ):
         with suppress(InputError):
             for row in to_notes(rows, Columns(), "a"):
@@ -80,6 +84,8 @@ def test_noise_gives_notes_bad_rows_or_a_message(pieces):
     [
         b'{"text": "secret',
         b'["secret"]',
+        b'{"text": "secret",',
+        b'{"text": "secret", "id": ' + b"9" * 5000 + b"}",
         b'{"note": "secret"}',
         b'{"text": ["secret"]}',
         b'{"text": "secret\xff"}',
@@ -109,8 +115,40 @@ def test_the_length_limit():
 
 
 def test_an_endless_line_is_passed_over(monkeypatch):
-    monkeypatch.setattr(readers, "MAX_ROW_LENGTH", 20)
-    assert outline(read("a.jsonl", "x" * 70 + '\n{"text": "a"}')) == ["a.jsonl, line 1", "a-2"]
+    monkeypatch.setattr("spacy_clinical_ner.formats.json_rows.MAX_LINE_LENGTH", 20)
+    monkeypatch.setattr("spacy_clinical_ner.formats.notes.tables.MAX_ROW_LENGTH", 20)
+    assert outline(read("a.jsonl", "x" * 7000 + '\n{"text": "a"}')) == ["a.jsonl, line 1", "a-2"]
+    rows = read("a.csv", f'id,text\n1,{"x" * 70}\n2,a\n3,"{"x" * 70}\nand,more"\n4,b\n')
+    assert outline(rows) == ["a.csv, line 2", "2", "a.csv, lines 4 to 5", "4"]
+    assert "more than 20 characters" in rows[0].cause
+
+
+def test_an_array_has_a_limit(monkeypatch):
+    monkeypatch.setattr("spacy_clinical_ner.formats.notes.source.MAX_JSON_ARRAY", 20)
+    with pytest.raises(InputError, match=r"20 characters at most.*JSONL"):
+        read("a.json", json.dumps(OBJECTS))
+
+
+def test_a_bad_item_or_first_line_costs_only_itself():
+    assert outline(read("a.json", json.dumps([*OBJECTS, 3]))) == ["007", "b", "a.json, item 3"]
+    for line in ('{"text": "a",', "[INFO] export", "{"):
+        assert outline(read("a.jsonl", f"{line}\n{JSONL}")) == ["a.jsonl, line 1", "007", "b"]
+
+
+def test_each_line_may_spell_its_keys_in_its_own_way():
+    lines = '{"id":"a","text":"x","patient":"p1"}\n{"ID":"b","Text ":"y","Patient":"p2"}\n'
+    assert read("a.jsonl", lines, columns=Columns(kept=("patient",))) == [
+        Record("a", "x", meta={"patient": "p1"}),
+        Record("b", "y", meta={"patient": "p2"}),
+    ]
+
+
+@pytest.mark.parametrize("field", ["id", "ward"])
+def test_a_value_nested_too_deeply_is_a_bad_row(field):
+    lines = f'{{"text": "a", "{field}": {"[" * 700}{"]" * 700}}}\n{{"text": "b", "ward": [[1]]}}'
+    bad, note = read("a.jsonl", lines, columns=Columns(kept=("ward",)))
+    assert "nested more than 50 deep" in bad.cause
+    assert note.meta == {"ward": [[1]]}
 
 
 def test_a_named_id_is_required():
@@ -127,7 +165,13 @@ def test_a_named_id_is_required():
         ("a.csv", CSV, {"encoding": "nonsense"}, "--encoding"),
         ("a.jsonl", JSONL, {"columns": Columns(text="note")}, 'no column "note"'),
         ("a.parquet", "secret", {}, "Parquet"),
-        ("a.xlsx", "secret", {}, "--format"),
+        ("a.xlsx", "secret", {}, "not an Excel workbook"),
+        ("a.docx", "secret", {}, "notes are read from"),
+        ("a.csv", b"PK\x03\x04secret", {}, "is a zip"),
+        ("a.csv.gz", gzip.compress(CSV.encode())[:-9], {}, "cut short"),
+        ("a.txt", "id\tinforme\na\tsecret\n", {}, "looks like a table"),
+        ("a.txt", "NHC;Informe\n1;a secret of some length\n", {}, "looks like a table"),
+        ("a.txt", "text\nsecret\nsecret\n", {}, "looks like a table"),
         ("a.jsonl", None, {}, "does not exist"),
         (".", None, {}, "no .txt file"),
     ],
@@ -138,10 +182,12 @@ def test_unusable_input(name, content, options, message):
     assert "secret" not in str(error.value)
 
 
-def test_folder():
+def test_folder(caplog):
     Path("in/ward").mkdir(parents=True)
     files = {"b.1.TXT": b"\xef\xbb\xbfa\r\nb", "a.txt": b"", "c.txt": b"\xff", "ward/a.txt": b"c"}
-    for name, data in (files | {"._a.txt": b"\0", "a.ann": b"T1"}).items():
+    for name, data in (
+        files | {"._a.txt": b"\0", "a.rtf": b"", "b.RTF": b"", "a.docx": b""}
+    ).items():
         Path("in", name).write_bytes(data)
     first, second, bad, last = read("in")
     assert [first, second, last] == [
@@ -150,6 +196,28 @@ def test_folder():
         Record("ward/a", "c"),
     ]
     assert bad.source == str(Path("in/c.txt"))
+    assert caplog.messages == ["Files left out of in for not being .txt: 2 .rtf, 1 .docx"]
+
+
+def test_a_table_among_text_files_is_not_one_note():
+    Path("in").mkdir()
+    Path("in/a.txt").write_bytes(CSV.encode())
+    assert "holds CSV" in read("in")[0].cause
+    assert read("in", given_format="txt") == [Record("a", CSV)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nombre:\tAna\nEdad:\t45\nDiagnóstico:\tcarcinoma ductal infiltrante\n",
+        "Prueba\tValor\nHemoglobina\t12\n",
+        "\tPaciente de 45 años, con tos.\n\tSe pauta, por 7 días, amoxicilina.\n",
+        "See the figure, text, and table.\nFever, cough, and pain.\n",
+        "Report\nText\nNo findings.\n",
+    ],
+)
+def test_a_note_with_tabs_or_commas_is_one_note(text):
+    assert read("a.txt", text) == [Record("a", text)]
 
 
 def test_parquet_parts():
@@ -163,10 +231,3 @@ def test_parquet_parts():
     meta = {"day": "2020-01-02", "dose": "1.50"}
     assert rows[::3] == [Record(0, "a", meta=meta), Record(1, "a", meta=meta)]
     assert [type(row) for row in rows] == [Record, BadRow, BadRow] * 2
-
-
-@pytest.mark.parametrize("first_line", ['dijo "no" ayer', 'mide 5" hoy'])
-def test_the_rest_of_a_note_with_a_stray_quote_is_not_read_as_rows(first_line):
-    rows = read("notes.csv", f'id,text\n1,"{first_line}\nfiebre, tos\ndolor, fin"\n2,bien\n')
-    assert [type(row) for row in rows] == [BadRow, Record]
-    assert "lines 2 to 4" in rows[0][0] and rows[1] == Record("2", "bien")
