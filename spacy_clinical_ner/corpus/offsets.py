@@ -119,8 +119,9 @@ def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Conventi
     best = min(candidates, key=lambda way: _misquotes(way, sample))
     if best == expected:
         return expected
-    before, after = (_misquotes(way, quoting)[0] for way in (expected, best))
-    if after >= before:
+    before, inexact_before = _misquotes(expected, quoting)
+    after, inexact_after = _misquotes(best, quoting)
+    if after >= before or inexact_after > inexact_before:
         return expected
     unchecked = _moved_without_quote(drafts, expected, best)
     if not unchecked:

@@ -52,6 +52,14 @@ def test_one_odd_entity_does_not_move_the_others(read):
     assert len(record.unusable) == 1
 
 
+def test_nor_does_it_when_the_others_would_only_gain_a_space(read, quotes):
+    entities = [
+        {"start": 0, "end": 3, "label": "SYM", "text": "tos"},
+        {"start": 6, "end": 11, "label": "SYM", "text": "fiebre"},
+    ]
+    assert quotes(read([{"text": "tos y fiebre", "entities": entities}])) == [[("tos", "SYM")]]
+
+
 def test_an_unexplained_shift_is_refused(read):
     with pytest.raises(InputError, match=r"3 of 3 .*line 1.* 7 character\(s\) before"):
         read([note(TEXT, TEXT, shift=7)])

@@ -62,7 +62,7 @@ def test_a_field_has_one_spelling_in_all_notes(read):
 
 
 def test_details_as_other_programs_write_them(read):
-    details = {"score": 1, "code": 428, "attributes": {"negated": True, "grade": 2, "side": None}}
+    details = {"score": "1", "code": 428, "attributes": {"negated": True, "grade": 2, "side": None}}
     [record] = read([{"text": TEXT, "entities": [SPAN | details]}])
     assert record.entities == [Entity(2, 4, "DIS", 1.0, {"negated": "true", "grade": "2"}, "428")]
     assert record.is_predicted and record.looked_for is None

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +55,11 @@ def _mention(note: NoteObject, entity: Any) -> Mention:
 
 
 def _odd_score(note: NoteObject, score: Any) -> float | None:
-    if score is None or type(score) is float:  # pandas writes NaN for a missing number.
+    if score in (None, ""):
         return None
-    if type(score) is int and abs(score) < 10**15:
-        return float(score)
+    with suppress(TypeError, ValueError, OverflowError):
+        # pandas writes NaN for a missing number.
+        return number if math.isfinite(number := float(score)) else None
     raise note.error('an entity\'s "score" must be a number')
 
 

@@ -1,32 +1,43 @@
-"""The rows of an Excel workbook, as they would be in the CSV that Excel saves."""
+"""The rows of an Excel workbook, with every cell as text."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from datetime import date, time
-from functools import cache, reduce
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from ...core.errors import InputError
-from ..decoding import check_unpacked_size, read_member
 from ..reporting import report
 from ..rows import BadRow, Row
 from .header import HEADER_SEARCH_ROWS, Header, column_names, no_header
+from .workbook_xml import Padding, check_size, zero_padding
 
-# A sheet is held whole, with its empty cells, up to the farthest that is filled.
-MAX_CELLS = 20_000_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+)
 
 
 def workbook_rows(path: Path, text_column: str) -> Iterator[Row | BadRow]:
     """The rows of each visible sheet whose header names the text column."""
     skipped, found = [], False
     try:
-        _check_size(path)
+        padding = _inspect(path)
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         for number, about in enumerate(workbook.sheets_metadata, 1):
@@ -34,44 +45,35 @@ def workbook_rows(path: Path, text_column: str) -> Iterator[Row | BadRow]:
             # A sheet's name may be a patient's.
             name = f"{path}, sheet {number}"
             visible = about.visible == SheetVisibleEnum.Visible
-            table = sheet.to_python(skip_empty_area=False)
+            table = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             if visible and (header := _find_header(table, name, text_column)):
                 found = True
+                _pad_numbers(table, padding.get(about.name, {}))
                 _fill_merged_cells(table, sheet.merged_cell_ranges, header, text_column)
                 yield from _rows(table, name, header)
             elif table:
                 skipped.append(name)
     except PasswordError:
         raise InputError(f"{path} has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except _DAMAGE:
         raise InputError(f"{path} is damaged, or is not an Excel workbook.") from None
     if not found:
         raise no_header(path, text_column, "--text-column")
     report(f'Sheets left out because they are hidden or have no column "{text_column}"', skipped)
 
 
-def _check_size(path: Path) -> None:
-    """The library would take any memory that the file asks for, and end the process if it can't."""
+def _inspect(path: Path) -> Padding:
     if not zipfile.is_zipfile(path):  # An .xls, which cannot be as large, or one with a password.
-        return
+        return {}
     with zipfile.ZipFile(path) as archive:
-        check_unpacked_size(sum(member.file_size for member in archive.infolist()), path)
-        for member in archive.infolist():
-            if "worksheets/" not in member.filename:
-                continue
-            height = width = 0
-            for cell in _FILLED_CELL.finditer(read_member(archive, member)):
-                height, width = max(height, int(cell[2])), max(width, _column_number(cell[1]))
-            if height * width > MAX_CELLS:
-                raise InputError(
-                    f"{path}: a sheet reaches to row {height:,} and column {width:,}, and the "
-                    f"limit is {MAX_CELLS:,} cells. Delete any stray cell, or save it as CSV."
-                )
+        check_size(archive, path)
+        return zero_padding(archive)
 
 
-@cache
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
+def _pad_numbers(table: list[list[Any]], digits: dict[tuple[int, int], int]) -> None:
+    for (row, column), count in digits.items():
+        if row < len(table) and column < len(table[row]) and type(table[row][column]) is float:
+            table[row][column] = _as_text(table[row][column]).zfill(count)
 
 
 def _find_header(table: list[list[Any]], name: str, text_column: str) -> Header | None:
@@ -107,6 +109,8 @@ def _as_text(value: Any) -> str:
             return str(value).upper()
         case float() if value.is_integer():  # Excel has no other kind of number.
             return str(int(value))
+        case CellError():
+            return value.value
         case date() | time():
             return value.isoformat()
     return str(value)

@@ -62,6 +62,13 @@ def test_a_merged_cell_holds_for_each_of_its_notes():
     assert read("a.xlsx") == [Record("p1", "a"), Record("p1", "b"), Record("p2", "c")]
 
 
+def test_a_number_has_the_leading_zeros_that_it_shows():
+    book = workbook([["id", "text"], [7, "a"]], [["id", "text"], [7, "b"], [8, "#N/A"]])
+    book.worksheets[1]["A2"].number_format = "00000"
+    book.save("a.xlsx")
+    assert read("a.xlsx") == [Record("7", "a"), Record("00007", "b"), Record("8", "#N/A")]
+
+
 def test_limits(monkeypatch):
     book = workbook([["text"], ["a"]])
     book.active["XFD1000000"] = "stray"
