@@ -1,0 +1,1 @@
+"""What builds the ready-made models. It is no part of the installed package."""
