@@ -10,6 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "spacy_clinical_ner"
 ORDER = [
     "cli",
+    "pretraining",
     "training",
     "bulk",
     "pipeline",

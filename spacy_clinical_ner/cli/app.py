@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..core.errors import InputError
-from . import annotate, check, convert, evaluate, fetch, train
+from . import annotate, check, convert, evaluate, fetch, pretrain, train
 
 app = typer.Typer(
     name="clinical-ner",
@@ -18,15 +18,16 @@ app = typer.Typer(
 )
 app.command()(check.check)
 app.command()(convert.convert)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    train.train
-)
+_WITH_OVERRIDES = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_WITH_OVERRIDES)(pretrain.pretrain)
+app.command(context_settings=_WITH_OVERRIDES)(train.train)
 app.command()(evaluate.evaluate)
 app.command()(annotate.annotate)
 app.command()(fetch.fetch)
 
 
 def main() -> None:
+    """Run the command in ``sys.argv``."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # A scheduler stops a job with SIGTERM. That must clean up as Ctrl-C does.

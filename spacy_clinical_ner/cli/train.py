@@ -1,15 +1,15 @@
 """``clinical-ner train``."""
 
-import json
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..core.errors import InputError
 from ..core.records import Record, fingerprint
 from .options import Annotator, Code, EmptyNotes, Encoding, Format, GpuId, Lang, OffsetUnit
+from .overrides import parse_overrides
 from .tables import print_scores
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ def train(
         str | None, typer.Option(help="The transformer preset's encoder: a name or a folder.")
     ] = None,
     start_from: Annotated[
-        str | None, typer.Option("--from", help="A model to fine-tune: its folder, zh or es.")
+        str | None,
+        typer.Option("--from", help="A model to fine-tune, or none. Else the bundled start."),
     ] = None,
     vectors: Annotated[
         str | None, typer.Option(help="A word2vec or fastText text file, or a spaCy pipeline.")
@@ -60,11 +61,11 @@ def train(
     from ..training.readers import configured_notes
     from ..training.run import run_training
 
-    overrides = {"system.seed": seed, **_overrides(context.args)}
+    overrides = {"system.seed": seed, **parse_overrides(context.args, "train")}
     if "paths.train" in overrides or (dev and "paths.dev" in overrides):
         raise InputError("The notes are given twice. Leave out --paths.train or --paths.dev.")
     overrides |= {"paths.train": data, "paths.dev": dev} if dev else {"paths.train": data}
-    if start_from and (vectors or transformer):
+    if start_from not in (None, "none") and (vectors or transformer):
         raise InputError("A model given with --from keeps its own --vectors and --transformer.")
     reading = {
         "group_by": group_by,
@@ -101,23 +102,6 @@ def train(
     print(f"  clinical-ner evaluate {shlex.quote(model)} TEST_NOTES --report report.html")
     if not finished:
         raise typer.Exit(130)
-
-
-def _overrides(arguments: list[str]) -> dict[str, Any]:
-    """``--section.key VALUE`` or ``--section.key=VALUE``, with JSON values as in spaCy."""
-    overrides, words = {}, iter(arguments)
-    for word in words:
-        key, has_value, value = word.removeprefix("--").partition("=")
-        if not word.startswith("--") or "." not in key:
-            raise InputError(f"Unknown option or argument {word}. See clinical-ner train --help.")
-        value = value if has_value else next(words, "")
-        if not value:
-            raise InputError(f"{word} needs a value.")
-        try:
-            overrides[key] = json.loads(value)
-        except ValueError:
-            overrides[key] = value
-    return overrides
 
 
 def _describe(nlp: "Language", train: list[Record], dev: list[Record], held_out: bool) -> None:

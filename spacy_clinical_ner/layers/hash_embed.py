@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from ..text.features import BUCKETS, parse_features
-from ..text.featurizers import FeatureRows, drop_missing
+from ..text.featurizers import FeatureRows, drop_missing, renumber
 from ..text.rules import TextRules
 from ..text.tokens import Tokens
 from .embedder import Embedder, TokenBatches
@@ -36,13 +36,18 @@ class HashEmbed(Embedder):
         word_features: Sequence[str],
         max_rows: int,
         feature_dropout: float,
+        row_width: int | None,
         members: int,
         rules: TextRules,
     ) -> None:
         super().__init__()
         self.width, self.max_rows, self.feature_dropout = width, max_rows, feature_dropout
         self.features = parse_features(character_features if rules.by_character else word_features)
-        self.table = nn.Parameter(torch.empty(0, members * width))
+        self.table = nn.Parameter(torch.empty(0, row_width or members * width))
+        # Short rows keep the table small under a wide encoder, and an ensemble shares them.
+        self.widen = nn.Linear(row_width, members * width, bias=False) if row_width else None
+        # How many rows had been learnt before the last ``fit``.
+        self.learnt_rows = 0
         self.register_buffer("buckets", torch.empty(0, dtype=torch.int32))
         self.vectors = Vectors(width=members * width, rules=rules)
         self._index_rows()
@@ -51,6 +56,7 @@ class HashEmbed(Embedder):
     def fit(self, batches: TokenBatches) -> None:
         # A model that is already full still gets room for a new corpus.
         room = max(self.max_rows - len(self.table), self.max_rows // 4)
+        self.learnt_rows = len(self.table)
         self._assign_rows(self.find_rows.count_missing(batches()), room)
         self._lengthen_table(len(self.buckets))
 
@@ -69,8 +75,7 @@ class HashEmbed(Embedder):
         if self.training:
             rows[torch.rand(len(rows), device="cpu").numpy() < self.feature_dropout] = -1
             rows, offsets = drop_missing(rows, offsets)
-            distinct, rows = np.unique(rows, return_inverse=True)
-            offsets = offsets.astype(rows.dtype)
+            distinct, rows = renumber(rows, len(self.table))
         words = self.vectors.find_rows(tokens) if len(self.vectors.keys) else None
         return rows, offsets, distinct, words
 
@@ -88,6 +93,8 @@ class HashEmbed(Embedder):
         """
         table = self.table if distinct is None else F.embedding(distinct, self.table, sparse=True)
         x = F.embedding_bag(rows, table, offsets, mode="sum", include_last_offset=True)
+        if self.widen is not None:
+            x = self.widen(x)
         if words is not None:
             x = x + self.vectors(words, dropout=self.feature_dropout * self.training)
         return F.layer_norm(x.unflatten(1, (-1, self.width)), (self.width,), eps=1e-3)
@@ -107,4 +114,5 @@ class HashEmbed(Embedder):
 
     def _load_from_state_dict(self, *arguments: Any) -> None:
         super()._load_from_state_dict(*arguments)
+        self.learnt_rows = len(self.table)
         self._index_rows()

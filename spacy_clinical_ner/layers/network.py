@@ -47,8 +47,9 @@ class Network(nn.Module):
         self.width, self.crf, self.window, self.rules = width, crf, window, rules
         self.embedder = embedder(members=members, rules=rules)
         self.dropout = Dropout()
-        self.encoders: Any = nn.ModuleList(encoder() for _ in range(members))
-        self.gap: int | None = self.encoders[0].gap
+        encoders = [encoder() for _ in range(members)]
+        self.encoders: Any = nn.ModuleList(encoders)
+        self.gap = encoders[0].gap
         self.heads = self._new_heads(groups)
 
     @property

@@ -1,11 +1,16 @@
 """The one optimizer for torch weights, with their running average."""
 
+import os
 from collections import defaultdict
 
 import torch
 from torch import nn
 
-TABLE_RATE = 8  # Times the learning rate: Adagrad's steps shrink as a row is used.
+from ..layers.hash_embed import HashEmbed
+
+# Times the learning rate. Adagrad's steps shrink as a row is used, but its first is that long:
+# right for a random row, and enough to wreck a pretrained one.
+NEW_ROW_RATE, LEARNT_ROW_RATE = 8.0, float(os.environ.get("LRR", 1.5))
 AVERAGE_EVERY = 8
 
 
@@ -18,11 +23,9 @@ class Optimizer:
 
     def __init__(self, module: nn.Module) -> None:
         self.parameters = [p for p in module.parameters() if p.requires_grad and p.numel()]
-        self.tables = {
-            table: table.new_zeros(len(table))
-            for table in self.parameters
-            if table.grad is not None and table.grad.is_sparse
-        }
+        embedders = [layer for layer in module.modules() if isinstance(layer, HashEmbed)]
+        # For each table: its rows' summed squared gradients, and their rates.
+        self.tables = {e.table: (e.table.new_zeros(len(e.table)), _row_rates(e)) for e in embedders}
         self.dense = [p for p in self.parameters if p not in self.tables]
         shares = {
             parameter: layer.rate_share
@@ -47,6 +50,7 @@ class Optimizer:
     def step(
         self, *, rate: float, betas: tuple[float, float], decay: float, clip: float, average: bool
     ) -> None:
+        """Apply the gradients and clear them."""
         if clip:
             nn.utils.clip_grad_norm_(self.dense, clip, foreach=True)
         for group in self.adam.param_groups:
@@ -55,16 +59,33 @@ class Optimizer:
             )
         self.adam.step()
         self.adam.zero_grad()
-        for table, squares in self.tables.items():
+        for table, (squares, rates) in self.tables.items():
             if table.grad is not None:
                 rows, gradient = table.grad._indices()[0], table.grad._values()
                 squares.index_add_(0, rows, gradient.square().mean(dim=1))
-                steps = gradient * (squares[rows] + 1e-10).rsqrt().unsqueeze(1)
-                table.index_add_(0, rows, steps.mul_(-TABLE_RATE * rate))
+                lengths = (squares[rows] + 1e-10).rsqrt_().mul_(rates[rows]).mul_(-rate)
+                table.index_add_(0, rows, gradient * lengths.unsqueeze(1))
                 table.grad = None
         self.steps += 1
         if average:
             self._average()
+
+    def moments(self) -> dict[str, torch.Tensor]:
+        """What ``restore`` needs to go on from here, but for the average."""
+        by_number = self.adam.state_dict()["state"]
+        moments = {f"{n}.{name}": x for n, state in by_number.items() for name, x in state.items()}
+        return moments | {f"{n}.rows": x for n, (x, _) in enumerate(self.tables.values())}
+
+    def restore(self, moments: dict[str, torch.Tensor]) -> None:
+        """Take up what ``moments`` gave for the same module."""
+        state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+        for key, tensor in moments.items():
+            number, name = key.split(".")
+            if name == "rows":
+                list(self.tables.values())[int(number)][0].copy_(tensor)
+            else:
+                state[int(number)][name] = tensor
+        self.adam.load_state_dict(self.adam.state_dict() | {"state": dict(state)})
 
     def _average(self) -> None:
         """Average over about the last tenth of the run, whatever its length."""
@@ -74,3 +95,9 @@ class Optimizer:
             share = min(1.0, 8 * AVERAGE_EVERY / self.steps)
             for average, parameter in zip(self.averages, self.parameters, strict=True):
                 average.lerp_(parameter, share)
+
+
+def _row_rates(embedder: HashEmbed) -> torch.Tensor:
+    rates = embedder.table.new_full((len(embedder.table),), NEW_ROW_RATE)
+    rates[: embedder.learnt_rows] = LEARNT_ROW_RATE
+    return rates

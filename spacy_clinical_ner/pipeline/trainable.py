@@ -27,6 +27,7 @@ from ..recognition.calibration import Calibration
 from ..recognition.recognizer import BATCH_CHARACTERS, Recognizer
 from ..recognition.state import State
 from ..recognition.storage import KEPT, TOK2VEC, WEIGHTS, Files
+from ..recognition.weights import round_rows
 from ..text.alignment import align
 from ..text.batching import batched
 from ..text.tokens import Tokens, tokenize
@@ -74,7 +75,9 @@ class Trainable:
     def token_vectors(self) -> Tok2VecVectors | None:
         """The embedder, if it is a spaCy tok2vec."""
         tok2vec = tok2vec_of(self.model)
-        return tok2vec and Tok2VecVectors(tok2vec, self.state.rules.by_character, self.shim.device)
+        if tok2vec is None:
+            return None
+        return Tok2VecVectors(tok2vec, self.state.rules.by_character, self.shim.device)
 
     @cached_property
     def recognizer(self) -> Recognizer:
@@ -83,7 +86,7 @@ class Trainable:
             raise InputError("clinical_ner has not been trained. Call nlp.initialize first.")
         if not self.state.groups:
             raise InputError("This model is only pretrained. Give it to train --from, with notes.")
-        kept = self.kept and self.kept.recognizer
+        kept = self.kept.recognizer if self.kept else None
         return Recognizer(self.shim.module, self.state, kept=kept, token_vectors=self.token_vectors)
 
     def weights_changed(self) -> None:
@@ -115,10 +118,33 @@ class Trainable:
         self._relabel([LabelGroup(own, min(depth, MAX_NESTING)) for own, depth in depths.items()])
         if self.shim.module is None:
             self.shim.create(rules=state.rules, groups=state.groups)
-            self._copy_vectors(vocab)
+        self._copy_vectors(vocab)
         fit_embedders(self.shim.module, batches)
         state.calibration, state.int8 = Calibration(), True
         state.training_notes = _with_fingerprints(state.training_notes, records)
+
+    def take_weights(self, start: "Trainable") -> None:
+        """Take the text rules, embedder and encoder of a model of the same architecture."""
+        start.forget_labels()
+        self.state.rules = start.state.rules
+        self.shim.create(rules=self.state.rules, groups=[])
+        self.shim.module.load_state_dict(start.shim.module.state_dict())
+
+    def forget_labels(self) -> None:
+        """Keep only the embedder and the encoder."""
+        state = self.state
+        self.kept, state.kept_labels, state.calibration = None, [], Calibration()
+        state.training_notes, state.dev_notes = [], []
+        self._relabel([])
+        if self.shim.module is None:
+            self.shim.create(rules=state.rules, groups=[])
+
+    def round_weights(self) -> None:
+        """Round the large tensors, so that they are saved in a byte a number."""
+        for parameter in self.shim.module.parameters():
+            if parameter.ndim > 1 and parameter.numel() > 10_000:
+                parameter.data = round_rows(parameter.data)
+        self.weights_changed()
 
     def add_label(self, label: str) -> None:
         """Make room for another label, and keep what was learnt."""
@@ -187,7 +213,7 @@ class Trainable:
         known = [(key, row) for key, row in vectors.key2row.items() if key in vocab.strings]
         words, rows = [vocab.strings[key] for key, _ in known], np.array([row for _, row in known])
         for layer in self.shim.module.modules():
-            if isinstance(layer, Vectors):
+            if isinstance(layer, Vectors) and not len(layer.keys):
                 layer.fill(words, rows, self.model.ops.to_numpy(vectors.data))
 
 

@@ -50,7 +50,7 @@ class State:
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "State":
         """The inverse of ``to_fields``."""
-        named = {
+        named: dict[str, Any] = {
             "rules": TextRules(**fields["rules"]),
             "groups": [LabelGroup(tuple(g["labels"]), g["layers"]) for g in fields["groups"]],
             "calibration": Calibration(**fields["calibration"]),

@@ -53,6 +53,19 @@ def drop_missing(rows: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.
     return kept[:count], kept_offsets
 
 
+@kernel
+def renumber(rows: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, which are all below ``limit``, and each row's place among them."""
+    places, distinct = np.full(limit, -1, np.int32), np.empty(len(rows), np.int64)
+    renumbered, count = np.empty_like(rows), 0
+    for i, row in enumerate(rows):
+        if places[row] < 0:
+            places[row], distinct[count] = count, row
+            count += 1
+        renumbered[i] = places[row]
+    return distinct[:count], renumbered
+
+
 class WordRows(NamedTuple):
     """Finds the rows of pretrained vectors. ``keys`` are the words' hashes, sorted."""
 

@@ -28,16 +28,19 @@ def split_wordpieces(tokens: Tokens, rules: TextRules, tokenizer: Any, unknown: 
 
     A word is the text between two spaces, or by the oldest rules a single token.
     """
-    points = tokens.points
+    # Only the stretch that these tokens lie in: they may be a few of a very long note's.
+    stretch = slice(tokens.starts.min(), tokens.ends.max())
+    points = tokens.points[stretch]
     if rules.simplify:
-        points = np.where(tokens.kinds == HAN, tokens.chars, points)
+        points = np.where(tokens.kinds[stretch] == HAN, tokens.chars[stretch], points)
     text = points.tobytes().decode("utf-32-le")
     # Byte-level vocabularies spell a word differently after a space.
     spaced = tokens.kinds[tokens.starts - 1] <= NEWLINE
     opens_word = spaced.copy() if rules.whole_words else np.ones(len(tokens), bool)
     opens_word[tokens.bounds[tokens.bounds < len(tokens)]] = True
     cuts = [*np.flatnonzero(opens_word).tolist(), len(tokens)]
-    starts, ends, spaces = tokens.starts.tolist(), tokens.ends.tolist(), spaced.tolist()
+    starts, ends = (tokens.starts - stretch.start).tolist(), (tokens.ends - stretch.start).tolist()
+    spaces = spaced.tolist()
     known: dict[str, list[tuple[int, int, int]]] = {}
     words = []
     for first, last in pairwise(cuts):

@@ -18,7 +18,7 @@ class Phrase(NamedTuple):
 
 def join_phrases(phrases: Iterable[Phrase], like: Record) -> Record:
     """A note of these phrases, which looked for the same labels as ``like``."""
-    text, entities = "", []
+    text, entities = "", list[Entity]()
     for phrase in phrases:
         entities += _shift(phrase.entities, len(text))
         text += phrase.text

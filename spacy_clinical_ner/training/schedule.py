@@ -7,6 +7,7 @@ from itertools import count, cycle, islice
 from spacy.language import Language
 from spacy.util import registry
 
+from ..learning.schedule import warm_up_and_decay
 from .readers import TrainingCorpus, configured_corpus
 
 # Beyond this many tokens, the number of epochs falls with the square root of the size.
@@ -20,8 +21,7 @@ def warmup_decay(peak: float, steps: int = 0, warmup: float = 0.03) -> Iterator[
     ``Plan.v1`` fills in ``steps``. Without them the rate stays at its peak.
     """
     for step in count(1):
-        share = min(step / max(warmup * steps, 1), 1 - step / steps) if steps else 1.0
-        yield peak * max(share, 0.01)
+        yield peak * (warm_up_and_decay(step / steps, warmup) if steps else 1.0)
 
 
 @registry.callbacks("spacy_clinical_ner.Plan.v1")

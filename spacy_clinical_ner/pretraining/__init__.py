@@ -1,0 +1,1 @@
+"""Learning from raw notes, by masked tokens and from a teacher, before any annotation."""
