@@ -1,15 +1,19 @@
 """Device handling: on a GPU where there is one, and on torch's meta device everywhere."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import pytest
 import spacy
 import torch
 from spacy.training.initialize import init_nlp
+from typer.testing import CliRunner
 
 from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
+from spacy_clinical_ner.cli.app import app
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.layers.sru import SRU
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
 from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.training.configuring import configure
@@ -38,7 +42,7 @@ def network_of(nlp):
 def f_score(model, gpu_id, sample):
     spacy.require_cpu()
     nlp, notes = load_pipeline(str(model), gpu_id), read_notes(sample / "test.jsonl")
-    assert network_of(nlp).heads[0].norm.weight.is_cuda == (gpu_id >= 0)
+    assert network_of(nlp).device.type == ("cuda" if gpu_id >= 0 else "cpu")
     found = find_entities(nlp, [note.text for note in notes])
     return strict_scores(zip(notes, found, strict=True))["ents_f"]
 
@@ -57,6 +61,49 @@ def test_a_model_trained_on_a_cpu_runs_on_a_gpu(model_path, sample):
     assert f_score(model_path, 0, sample) == pytest.approx(
         f_score(model_path, -1, sample), abs=0.02
     )
+
+
+@needs_gpu
+def test_the_device_is_the_one_set_at_add_pipe_in_any_thread():
+    spacy.require_gpu()
+    nlp = spacy.blank("es")
+    nlp.add_pipe("clinical_ner")
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(nlp, "Presenta un carcinoma.").result().ents
+    assert network_of(nlp).device.type == "cuda"
+
+
+@needs_gpu
+def test_the_sru_has_the_same_gradients_on_both():
+    torch.manual_seed(0)
+    sru, x = SRU(8, 4), torch.randn(3, 20, 8)
+    gradients = [
+        [g.cpu() for g in torch.autograd.grad(sru.to(on)(x.to(on))[0].sum(), [*sru.parameters()])]
+        for on in ("cpu", "cuda")
+    ]
+    torch.testing.assert_close(*gradients, atol=0.02, rtol=0.01)
+
+
+@needs_gpu
+def test_pretraining_on_a_gpu_gives_a_start_for_a_cpu(sample, tiny_bert, tmp_path):
+    options = ["--lang", "zh", "--from", "none", "--teacher", tiny_bert, "--gpu-id", 0]
+    arguments = ["pretrain", sample / "train.jsonl", *options, "-o", tmp_path / "pretrained"]
+    CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    spacy.require_cpu()
+    config = configure(None, "zh", str(tmp_path / "pretrained"), settings_for("fast", sample, None))
+    run_training(config, tmp_path)
+    assert f_score(tmp_path, -1, sample) > 0.4
+
+
+@needs_gpu
+def test_a_spacy_tok2vec_learns_on_a_gpu(sample, tmp_path):
+    config = configure("fast", "zh", None, settings_for("fast", sample, None))
+    sizes = {"width": 32, "depth": 1, "embed_size": 2000, "window_size": 1, "maxout_pieces": 2}
+    features = {"subword_features": False, "pretrained_vectors": False}
+    embedder = {"@architectures": "spacy.HashEmbedCNN.v2", **sizes, **features}
+    config["components"]["clinical_ner"]["model"]["embedder"] = embedder
+    run_training(config, tmp_path, gpu_id=0)
+    assert f_score(tmp_path, 0, sample) > 0.3
 
 
 @pytest.mark.parametrize("preset", sorted({*preset_paths()} - {"transformer"}))
