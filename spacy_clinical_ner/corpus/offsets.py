@@ -119,11 +119,13 @@ def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Conventi
     best = min(candidates, key=lambda way: _misquotes(way, sample))
     if best == expected:
         return expected
-    before, inexact_before = _misquotes(expected, quoting)
-    after, inexact_after = _misquotes(best, quoting)
-    if after >= before or inexact_after > inexact_before:
+    before, after = (_misquotes(way, quoting)[0] for way in (expected, best))
+    moved = list(_moved(drafts, expected, best))
+    # A right entity that gains a space still agrees with its quote, but speaks against the move.
+    spoilt = sum(was_exact for _, was_exact in moved)
+    if after >= before or spoilt >= before:
         return expected
-    unchecked = _moved_without_quote(drafts, expected, best)
+    unchecked = sum(mention.quote is None for mention, _ in moved)
     if not unchecked:
         return best
     if before - after < _FEWEST_PROOFS or after > before / 10:
@@ -138,12 +140,15 @@ def proven_convention(drafts: Sequence[Draft], expected: Convention) -> Conventi
     return best
 
 
-def _moved_without_quote(drafts: Sequence[Draft], old: Convention, new: Convention) -> int:
-    return sum(
-        before.quote is None and before != after
-        for draft in drafts
-        for before, after in zip(old.locate(draft)[1], new.locate(draft)[1], strict=True)
-    )
+def _moved(
+    drafts: Sequence[Draft], old: Convention, new: Convention
+) -> Iterator[tuple[Mention, bool]]:
+    """Each mention that ``new`` would move off its quote or unchecked, and whether it was exact."""
+    for draft in drafts:
+        (old_text, olds), (new_text, news) = old.locate(draft), new.locate(draft)
+        for before, after in zip(olds, news, strict=True):
+            if before != after and after.quote != new_text[after.start : after.end]:
+                yield before, before.quote == old_text[before.start : before.end]
 
 
 def _misquotes(convention: Convention, drafts: Sequence[Draft]) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 from spacy_clinical_ner.core.records import Entity, Record, Unusable
-from spacy_clinical_ner.corpus.accounting import OFF_TOKENS, TOO_DEEP, account
+from spacy_clinical_ner.corpus.accounting import TOO_DEEP, account
 from spacy_clinical_ner.corpus.consistency import inconsistent_strings, repeated_notes
 from spacy_clinical_ner.corpus.reading import read_notes
+from spacy_clinical_ner.text.alignment import OFF_TOKENS
 
 
 def test_every_entity_has_one_fate():
