@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import InputError
@@ -19,6 +20,8 @@ class Task:
     model: str
     output: OutputFormat
     gpu_id: int = -1
+    # A Python file that registers the pipeline's own components.
+    code: Path | None = None
 
 
 class Result(NamedTuple):
@@ -40,8 +43,10 @@ class Annotator:
 
         if one_thread:
             torch.set_num_threads(1)
-        self.nlp = load_pipeline(task.model, task.gpu_id)
+        self.nlp = load_pipeline(task.model, task.gpu_id, task.code)
         self.model_digest = model_digest(self.nlp)
+        if task.code:
+            self.model_digest += hashlib.sha256(task.code.read_bytes()).hexdigest()
         self.output = task.output
 
     def __call__(self, batch: Batch) -> Result:

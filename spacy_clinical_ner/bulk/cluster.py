@@ -33,6 +33,7 @@ def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -
     digest = Annotator(task, one_thread=False).model_digest
     # Ray's processes have another working folder.
     source = replace(source, path=source.path.absolute())
+    task = replace(task, code=task.code and task.code.absolute())
     if Path(task.model).exists():
         task = replace(task, model=str(Path(task.model).absolute()))
 

@@ -16,7 +16,7 @@ from ..core.records import Record
 from ..formats.notes.columns import Columns, fault
 from ..formats.notes.source import FORMATS, Source
 from ..formats.outputs.output_format import OutputFormat
-from .options import GpuId
+from .options import Code, GpuId
 
 # 1 is an error and 2 a mistake in the command line.
 ROWS_LEFT_OUT = 3
@@ -51,6 +51,7 @@ def annotate(
         int | None, typer.Option(min=1, help="Processes to use. By default, one for each core.")
     ] = None,
     gpu_id: GpuId = -1,
+    code: Code = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster, or local.")
     ] = None,
@@ -60,13 +61,15 @@ def annotate(
 ) -> None:
     """Find the entities in notes. With JSONL output, the same command resumes a stopped run."""
     if text is not None and not (notes or output):
-        _show_entities(model, text, gpu_id)
+        _show_entities(model, text, gpu_id, code)
         return
     if text is not None or not (notes and output):
         raise InputError('Give either NOTES and -o OUTPUT, or --text "...".')
     columns = Columns(text_column, id_column, tuple(keep_column or ()))
     source = Source(notes, columns, input_format, encoding)
-    task = Task(model, OutputFormat(output.suffix[1:].lower(), columns.kept, not no_text), gpu_id)
+    task = Task(
+        model, OutputFormat(output.suffix[1:].lower(), columns.kept, not no_text), gpu_id, code
+    )
     progress = _Progress()
     with progress.status:
         annotate_file(
@@ -103,12 +106,12 @@ class _Progress:
         self.console.print(Text(message), soft_wrap=True)
 
 
-def _show_entities(model: str, text: str, gpu_id: int) -> None:
+def _show_entities(model: str, text: str, gpu_id: int, code: Path | None) -> None:
     if cause := fault(Record("", text)):
         raise InputError(f"--text: {cause}.")
     from ..pipeline.loading import find_entities, load_pipeline
 
-    [entities] = find_entities(load_pipeline(model, gpu_id), [text])
+    [entities] = find_entities(load_pipeline(model, gpu_id, code), [text])
     table = Table("Start", "End", "Label", "Text", "Score", box=None)
     for column in table.columns:
         column.overflow = "fold"

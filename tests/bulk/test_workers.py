@@ -1,8 +1,10 @@
 import multiprocessing
 import os
+import runpy
 from pathlib import Path
 
 import pytest
+import spacy
 
 from spacy_clinical_ner.core.errors import InputError
 
@@ -35,6 +37,18 @@ def test_a_small_input_starts_no_worker(annotate, faulty, write_notes):
     write_notes(20)
     annotate("notes.jsonl -o out.jsonl", model=faulty)
     assert loads() == [str(os.getpid())]
+
+
+def test_workers_run_the_users_code(annotate, write_notes, read_output, ruler):
+    code = 'from spacy import Language\nLanguage.component("mine", func=lambda doc: doc)\n'
+    Path("mine.py").write_text(code, encoding="utf-8")
+    runpy.run_path("mine.py")
+    nlp = spacy.load(ruler)
+    nlp.add_pipe("mine")
+    nlp.to_disk("model")
+    write_notes(2)
+    annotate("notes.jsonl -o out.jsonl --workers 2 --code mine.py", model="model")
+    assert [len(line["entities"]) for line in read_output()] == [0, 1]
 
 
 def test_a_model_that_workers_cannot_load(annotate, write_notes):
