@@ -42,7 +42,7 @@ PLANS = [
     {"course": 4, "laboratory": 2, "nursing": 4},
 ]
 # A section's sentences come from this many neighbouring lines, which tend to share a specialty.
-NEIGHBOURS = 16
+NEIGHBOURS = 12
 TO_ASCII = str.maketrans("，：；（）“”", ',:;()""')
 
 # How often a slot is filled from the public term lists, and not from ours.
@@ -136,9 +136,9 @@ class Writer:
         for section, most in self.rng.choice(PLANS).items():
             lines = self.sections[section]
             start = self.rng.randrange(1 - NEIGHBOURS, len(lines))
-            window = range(start, start + NEIGHBOURS)
-            for index in sorted(self.rng.sample(window, self.rng.randint(1, most))):
-                yield lines[index % len(lines)]
+            window = range(max(start, 0), min(start + NEIGHBOURS, len(lines)))
+            count = min(self.rng.randint(1, most), len(window))
+            yield from (lines[index] for index in sorted(self.rng.sample(window, count)))
 
     def fill(self, template: str) -> Iterator[Piece]:
         """A template's stretches of text, each with its label or None."""
