@@ -7,7 +7,7 @@ from spacy.util import registry
 
 from ..core.errors import InputError
 from ..layers.attention import SelfAttention
-from ..layers.convolution import IDCNN, MultiWidthCNN, ResidualCNN
+from ..layers.convolution import IDCNN, MultiWidthCNN, Norm, ResidualCNN
 from ..layers.encoder import BuildEncoder, Chain, Encoder
 from ..layers.gates import GatedMerge
 from ..layers.recurrent import Bidirectional, Cell
@@ -16,9 +16,9 @@ from .standalone import EncoderModel, encoder_model
 
 
 @registry.architectures("spacy_clinical_ner.ResidualCNN.v1")
-def residual_cnn(width: int, dilations: list[int]) -> EncoderModel:
+def residual_cnn(width: int, dilations: list[int], norm: Norm = "layer") -> EncoderModel:
     """Off with ``dilations = []``."""
-    build = partial(ResidualCNN, width=width, dilations=dilations)
+    build = partial(ResidualCNN, width=width, dilations=dilations, norm=norm)
     return encoder_model("residual_cnn", build, width)
 
 

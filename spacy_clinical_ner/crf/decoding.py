@@ -5,17 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.jit import kernel
-from .kernels import backward, forward, shift_rows, viterbi
-from .scheme import LabelGroup, split_by_group, tag_offsets
+from .kernels import Moves, backward, forward, layer_potentials, prepare_moves, viterbi
+from .scheme import LabelGroup, tag_offsets
 
 
 class Decoder:
     """``transitions`` has each group's ``(layers, tags, tags)``."""
 
     def __init__(self, groups: Sequence[LabelGroup], transitions: Sequence[np.ndarray]) -> None:
-        self.groups = groups
-        self.transitions = [scores.astype(np.float64) for scores in transitions]
-        self.weights = [np.exp(scores) for scores in self.transitions]
+        # For each layer of each group: its first column, its group's first label and its moves.
+        self.layers: list[tuple[int, int, Moves]] = []
+        column = label = 0
+        for group, by_layer in zip(groups, transitions, strict=True):
+            for scores in by_layer:
+                self.layers.append((column, label, prepare_moves(scores)))
+                column += group.tags
+            label += len(group.labels)
 
     def __call__(self, emissions: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The entities on each sequence's best path in each layer, from ``(tokens, scores)``.
@@ -23,47 +28,50 @@ class Decoder:
         Returns rows of ``(first token, last token + 1, label)``, with the labels numbered through
         all groups, and for each row the probability of all the paths that hold that very entity.
         """
-        spans, probabilities, first_label = [], [], 0
-        by_group = split_by_group(emissions, self.groups), self.transitions, self.weights
-        for group, scores, transitions, weights in zip(self.groups, *by_group, strict=True):
-            for layer in range(group.layers):
-                shifted = shift_rows(np.ascontiguousarray(scores[:, layer]))
-                found, chances = _decode_sequences(
-                    shifted, transitions[layer], np.exp(shifted), weights[layer], bounds
-                )
-                found[:, 2] += first_label
-                spans.append(found)
-                probabilities.append(chances)
-            first_label += len(group.labels)
-        return np.concatenate(spans), np.concatenate(probabilities)
+        most = len(emissions) * len(self.layers)
+        spans, probabilities, count = np.empty((most, 3), np.int64), np.empty(most), 0
+        for column, first_label, moves in self.layers:
+            potentials = layer_potentials(emissions, column, len(moves.weights))
+            found = spans[count:], probabilities[count:]
+            count += _decode_sequences(potentials, *moves, bounds, first_label, *found)
+        return spans[:count].copy(), probabilities[:count].copy()
 
 
 @kernel
 def _decode_sequences(
-    emissions: np.ndarray,
-    transitions: np.ndarray,
     potentials: np.ndarray,
     weights: np.ndarray,
+    closing_to_opening: np.ndarray,
+    opening_from_closing: np.ndarray,
+    within: np.ndarray,
     bounds: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+    first_label: int,
+    spans: np.ndarray,
+    probabilities: np.ndarray,
+) -> int:
+    # Numba is slow to take a named tuple from Python.
+    moves = Moves(weights, closing_to_opening, opening_from_closing, within)
     outside, single, end, inside = tag_offsets(len(weights))
-    spans, probabilities = np.empty((len(emissions), 3), np.int64), np.empty(len(emissions))
     count = 0
     for sequence in range(len(bounds) - 1):
-        origin, stop = bounds[sequence], bounds[sequence + 1]
-        path = viterbi(emissions[origin:stop], transitions)
-        if (path == outside).all():
+        origin = bounds[sequence]
+        own = potentials[origin : bounds[sequence + 1]]
+        path, entity_tokens = viterbi(own, moves), 0
+        for tag in path:
+            entity_tokens += tag != outside
+        if not entity_tokens:
             continue
-        alpha, scales = forward(potentials[origin:stop], weights)
-        beta = backward(potentials[origin:stop], weights, scales)
+        alpha, scales = forward(own, moves, False)
+        beta = backward(own, moves, scales)
         mass = 0.0
         for t, tag in enumerate(path):
             if tag < end:
                 spans[count, 0], mass = origin + t, alpha[t + 1, tag]
             else:
-                mass *= weights[path[t - 1], tag] * potentials[origin + t, tag] / scales[t]
+                mass *= weights[path[t - 1], tag] * own[t, tag] / scales[t]
             if single <= tag < inside:
-                spans[count, 1], spans[count, 2] = origin + t + 1, (tag - single) % outside
+                spans[count, 1] = origin + t + 1
+                spans[count, 2] = first_label + (tag - single) % outside
                 probabilities[count] = min(mass * beta[t + 1, tag], 1.0)
                 count += 1
-    return spans[:count], probabilities[:count]
+    return count

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.jit import kernel
-from .kernels import add_expectations, shift_rows
+from .kernels import Moves, add_expectations, layer_potentials, prepare_moves
 
 
 def crf_loss(
@@ -16,15 +16,17 @@ def crf_loss(
     bounds: sequence ``i`` has the tokens ``bounds[i]:bounds[i + 1]``.
     Returns the loss, and its gradients by ``emissions`` and ``transitions``.
     """
-    by_layer = np.ascontiguousarray(emissions.swapaxes(0, 1))
-    weights = np.exp(transitions, dtype=np.float64)
-    d_emissions, d_transitions = np.zeros_like(by_layer), np.zeros(weights.shape, np.float32)
-    loss = 0.0
-    for layer, scores in enumerate(by_layer):
-        potentials = np.exp(shift_rows(scores))
+    tokens, layers, tags = emissions.shape
+    scores = np.ascontiguousarray(emissions).reshape(tokens, -1)
+    d_emissions = np.zeros((layers, tokens, tags), np.float32)
+    d_transitions, loss = np.zeros(transitions.shape, np.float32), 0.0
+    for layer in range(layers):
+        potentials = layer_potentials(scores, layer * tags, tags)
+        right = potentials.copy()
+        right[:, :tags] *= allowed[layer]
         gradients = d_emissions[layer], d_transitions[layer]
-        right = potentials * allowed[layer]
-        loss += _add_sequences(potentials, right, weights[layer], bounds, *gradients)
+        moves = prepare_moves(transitions[layer])
+        loss += _add_sequences(potentials, right, moves, bounds, *gradients)
     return loss, d_emissions.swapaxes(0, 1), d_transitions
 
 
@@ -32,7 +34,7 @@ def crf_loss(
 def _add_sequences(
     potentials: np.ndarray,
     allowed_potentials: np.ndarray,
-    weights: np.ndarray,
+    moves: Moves,
     bounds: np.ndarray,
     d_emissions: np.ndarray,
     d_transitions: np.ndarray,
@@ -41,8 +43,6 @@ def _add_sequences(
     for sequence in range(len(bounds) - 1):
         first, last = bounds[sequence], bounds[sequence + 1]
         d_own = d_emissions[first:last]
-        loss += add_expectations(potentials[first:last], weights, 1.0, d_own, d_transitions)
-        loss -= add_expectations(
-            allowed_potentials[first:last], weights, -1.0, d_own, d_transitions
-        )
+        loss += add_expectations(potentials[first:last], moves, 1.0, d_own, d_transitions)
+        loss -= add_expectations(allowed_potentials[first:last], moves, -1.0, d_own, d_transitions)
     return loss

@@ -31,6 +31,20 @@ def covering_spans(doc: Doc, entities: Sequence[Entity]) -> list[Span]:
     ]
 
 
+def stored_confidence(doc: Doc, start: int, end: int, label: str) -> float | None:
+    """The confidence that our component left on the Doc for this entity, if it predicted it."""
+    user_data: dict[Any, Any] = doc.user_data
+    # ``Doc.from_json`` sets the value through a span without a label.
+    for name in (f"confidence:{label}", "confidence:"):
+        if (key := ("._.", name, start, end)) in user_data:
+            return user_data[key]
+    name = f"{start}:{end}:{label}"
+    for group in doc.spans.values():
+        if name in group.attrs.get("confidence", ()):
+            return group.attrs["confidence"][name]
+    return None
+
+
 def add_gold(doc: Doc, record: Record) -> Doc:
     """Annotate a fresh Doc of the record's text.
 
@@ -99,7 +113,7 @@ def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> Record:
             start,
             end,
             label,
-            scores.get(f"{start}:{end}:{label}"),
+            scores.get((start, end, label)) or stored_confidence(doc, start, end, label),
             attributes.get((start, end, label), {}),
             *code,
         )
@@ -129,14 +143,14 @@ def _annotations(doc: Doc, spans: list[Span]) -> list[tuple[Any, ...]]:
     return sorted((*key, code) if code else key for key, code in codes.items())
 
 
-def _scores(group: SpanGroup) -> dict[str, float]:
-    """The score of each predicted span, by "start:end:label"."""
+def _scores(group: SpanGroup) -> dict[tuple[int, int, str], float]:
+    """The score of each span, where the group has spaCy's list of them."""
     scores = group.attrs.get("scores")
-    # The list no longer matches once spans are added or removed. Ours are also kept by name.
+    # The list no longer matches once spans are added or removed.
     if scores is None or len(scores) != len(group):
-        return group.attrs.get("confidence", {})
+        return {}
     return {
-        f"{span.start_char}:{span.end_char}:{span.label_}": float(score)
+        (span.start_char, span.end_char, span.label_): float(score)
         for span, score in zip(group, scores, strict=True)
     }
 

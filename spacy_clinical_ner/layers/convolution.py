@@ -1,6 +1,7 @@
 """Convolutional encoders."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import torch
 from torch import nn
@@ -8,6 +9,9 @@ from torch.nn import functional as F
 
 from .dropout import Dropout
 from .encoder import Encoder
+
+Norm = Literal["layer", "rms"]
+_NORMS = {"layer": nn.LayerNorm, "rms": nn.RMSNorm}
 
 
 class Conv(nn.Module):
@@ -35,9 +39,9 @@ class Conv(nn.Module):
 class ResidualCNN(Encoder):
     """For each dilation: ``x = x + relu(conv(norm(x)))``, with convolutions of size 3."""
 
-    def __init__(self, *, width: int, dilations: Sequence[int]) -> None:
+    def __init__(self, *, width: int, dilations: Sequence[int], norm: Norm) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in dilations)
+        self.norms = nn.ModuleList(_NORMS[norm](width, eps=1e-5) for _ in dilations)
         self.convs = nn.ModuleList(Conv(width, width, size=3, dilation=d) for d in dilations)
         self.dropout = Dropout()
         self.gap = max(dilations, default=0)

@@ -6,7 +6,8 @@ along when it joins or cuts Docs.
 """
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import srsly
@@ -14,9 +15,9 @@ from spacy.attrs import ENT_IOB
 from spacy.tokens import Doc, Span, SpanGroup
 
 from ..core.records import Entity, in_text_order
-from ..formats.docs import covering_spans
+from ..formats.docs import covering_spans, stored_confidence
 
-_INSIDE, _BEGIN = 1, 3
+_INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 
 
 def register_extensions() -> None:
@@ -26,35 +27,39 @@ def register_extensions() -> None:
 
 
 def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite: bool) -> None:
-    """All go to ``doc.spans[key]`` and the outermost to ``doc.ents``."""
+    """All go to ``doc.spans[key]`` and the outermost to ``doc.ents``. They come in text order."""
     spans: dict[str, Span] = {}
     scores: dict[str, float] = {}
+    ranking = []
+    store = _storing(doc)
     for span, entity in zip(covering_spans(doc, entities), entities, strict=True):
         start, end, score = span.start_char, span.end_char, entity.score or 0.0
         name = f"{start}:{end}:{entity.label}"
         # Coarse tokens can make one span of two entities.
         if score >= scores.get(name, 0.0):
             spans[name], scores[name] = span, score
-            _store(doc, start, end, entity.label, score)
+            ranking.append((start, -end, -score, name))
+            store(start, end, entity.label, score)
     # "scores" is spaCy's own convention.
     attrs = {"scores": list(scores.values()), "confidence": scores}
     doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=list(spans.values()))
 
     # Of two labels on one span, the more confident goes to ``doc.ents``.
-    names = sorted(spans, key=lambda name: (spans[name].start, -spans[name].end, -scores[name]))
-    ours = [spans[name] for name in names]
+    ranked = [spans[name] for _, _, _, name in sorted(ranking)]
     if not doc.has_annotation("ENT_IOB"):
-        doc.set_ents(_free(ours, bytearray(len(doc))), default="outside")
+        # Ten times as fast as the ``default="outside"`` of set_ents.
+        doc.from_array([ENT_IOB], np.full((len(doc), 1), _OUTSIDE, np.uint64))
+        doc.set_ents(_free(ranked, bytearray(len(doc))), default="unmodified")
     elif overwrite:
-        doc.set_ents(_free([*ours, *doc.ents], bytearray(len(doc))), default="outside")
+        doc.set_ents(_free([*ranked, *doc.ents], bytearray(len(doc))), default="outside")
     else:
         taken = bytearray(np.isin(doc.to_array(ENT_IOB), (_INSIDE, _BEGIN)).tobytes())
-        doc.set_ents(_free(ours, taken), default="unmodified")
+        doc.set_ents(_free(ranked, taken), default="unmodified")
 
 
 def confidence(span: Span) -> float | None:
     """The getter of ``span._.confidence``. None for a span that we did not predict."""
-    return _confidence(span.doc, span.start_char, span.end_char, span.label_)
+    return stored_confidence(span.doc, span.start_char, span.end_char, span.label_)
 
 
 def read_entities(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> list[Entity]:
@@ -75,32 +80,25 @@ def read_entities(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> list[Ent
         place = start, end, strings[label]
         codes[place] = codes.get(place) or strings[code] or None
     return in_text_order(
-        Entity(*place, _confidence(doc, *place), code=code) for place, code in codes.items()
+        Entity(*place, stored_confidence(doc, *place), code=code) for place, code in codes.items()
     )
 
 
-def _confidence(doc: Doc, start: int, end: int, label: str) -> float | None:
-    # ``Doc.from_json`` sets the value through a span without a label.
-    for name in (f"confidence:{label}", "confidence:"):
-        if (key := ("._.", name, start, end)) in doc.user_data:
-            return doc.user_data[key]
-    name = f"{start}:{end}:{label}"
-    for group in doc.spans.values():
-        if name in group.attrs.get("confidence", ()):
-            return group.attrs["confidence"][name]
-    return None
-
-
 def _set_confidence(span: Span, score: float | None) -> None:
-    _store(span.doc, span.start_char, span.end_char, span.label_, score)
+    _storing(span.doc)(span.start_char, span.end_char, span.label_, score)
 
 
-def _store(doc: Doc, start: int, end: int, label: str, score: float | None) -> None:
-    """spaCy keys an attribute by offsets alone, so each label gets a name of its own."""
-    doc.user_data["._.", f"confidence:{label}", start, end] = score
-    # ``Doc.to_json`` looks only under the attribute's own name.
-    if Span.get_extension("confidence")[2] is confidence:
-        doc.user_data["._.", "confidence", start, end] = score
+def _storing(doc: Doc) -> Callable[[int, int, str, float | None], None]:
+    user_data: dict[Any, Any] = doc.user_data
+    is_ours = Span.get_extension("confidence")[2] is confidence
+
+    def store(start: int, end: int, label: str, score: float | None) -> None:
+        # spaCy keys an attribute by offsets alone, so each label gets a name of its own.
+        user_data["._.", "confidence:" + label, start, end] = score
+        if is_ours:  # ``Doc.to_json`` looks only under the attribute's own name.
+            user_data["._.", "confidence", start, end] = score
+
+    return store
 
 
 def _free(spans: Iterable[Span], taken: bytearray) -> list[Span]:
@@ -108,7 +106,7 @@ def _free(spans: Iterable[Span], taken: bytearray) -> list[Span]:
     chosen = []
     for span in spans:
         start, end = span.start, span.end
-        if 1 not in taken[start:end]:
+        if taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
             chosen.append(span)
     return chosen

@@ -23,13 +23,13 @@ from ..architectures.tok2vec import listeners
 from ..core.errors import InputError
 from ..core.records import Entity, Record
 from ..formats.docs import read_gold
-from ..recognition.recognizer import BATCH_CHARACTERS
 from ..recognition.storage import Files, read_files, write_files
 from ..text.batching import batched
 from .annotations import register_extensions, write_entities
 from .examples import notes_of
 from .origins import Bundled, Failed, New, Origin, Saved
 from .starts import begin_from_start
+from .tokenizer import text_of
 from .trainable import Trainable
 
 _OPENING = threading.Lock()
@@ -107,14 +107,16 @@ class ClinicalNER(TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Entity]]:
         docs = list(docs)
-        return self.find([doc.text for doc in docs], docs)
+        return self.find([text_of(doc) for doc in docs], docs)
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[list[Entity]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
             write_entities(doc, entities, key=self.spans_key, overwrite=self.overwrite_ents)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        for batch in batched(stream, size=BATCH_CHARACTERS // 4, most=batch_size):
+        # Small enough for the Docs to stay in the processor's cache, where the engine's batches do.
+        size = 4 * self.trainable.recognizer.engine.batch_tokens
+        for batch in batched(stream, size=size, most=batch_size):
             yield from super().pipe(batch, batch_size=len(batch))
 
     def initialize(

@@ -44,7 +44,7 @@ class _Normalized(NamedTuple):
     """A layer norm's output. Each convolution that reads it computes it, in its own scale."""
 
     source: str
-    norm: nn.LayerNorm
+    norm: Any
     masked: bool = False
 
 
@@ -90,7 +90,7 @@ class _Graph:
     def layer(self, layer: nn.Module, x: Any) -> Any:
         if isinstance(layer, Dropout):
             return x
-        if isinstance(layer, nn.LayerNorm) and layer.bias is not None and isinstance(x, str):
+        if isinstance(layer, nn.LayerNorm | nn.RMSNorm) and isinstance(x, str):
             return _Normalized(x, layer)
         if isinstance(layer, Conv) and isinstance(x, _Normalized):
             return self._convolve(layer, x)
@@ -117,13 +117,15 @@ class _Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
 
     def _convolve(self, conv: Conv, x: _Normalized) -> str:
-        gain, shift = _array(x.norm.weight), _array(x.norm.bias)
+        centred = isinstance(x.norm, nn.LayerNorm)
+        gain = _array(x.norm.weight)
+        shift = _array(x.norm.bias) if centred else np.zeros_like(gain)
         weights = _array(conv.weight)[:, 0]  # (outputs, size, inputs)
         # Each feature gets its own step, which the norm divides by and the weights multiply by.
         steps = (_CLIP * np.abs(gain) + np.abs(shift) + 1e-12) / _LARGEST_INPUT
-        scaled = self._add(
-            "LayerNormalization", x.source, gain / steps, shift / steps, epsilon=x.norm.eps
-        )
+        kind = "LayerNormalization" if centred else "SimplifiedLayerNormalization"
+        affine = [gain / steps, shift / steps] if centred else [gain / steps]
+        scaled = self._add(kind, x.source, *affine, epsilon=x.norm.eps)
         one, zero = np.float32(1), np.uint8(_ZERO)
         inputs = self._add("QuantizeLinear", scaled, one, zero)
         if conv.reach:

@@ -47,7 +47,7 @@ class CharacterTable:
 
 
 @cache
-def character_table(*, skip_invisible: bool, simplify: bool) -> CharacterTable:
+def character_table(skip_invisible: bool, simplify: bool) -> CharacterTable:
     """The one table for these rules."""
     return CharacterTable(skip_invisible=skip_invisible, simplify=simplify)
 

@@ -62,12 +62,13 @@ def hash_spans(
     for i in range(len(starts)):
         for position in range(starts[i], ends[i]):
             if kinds[position] != ACCENT:
-                hashes[i] = _mix(hashes[i], chars[position])
+                hashes[i] = mix(hashes[i], chars[position])
     return hashes
 
 
 @kernel
-def _mix(state: Any, value: Any) -> Any:
+def mix(state: Any, value: Any) -> Any:
+    """One step of the hash."""
     # Signed by force: Numba would otherwise shift some argument types without their sign.
     mixed = (np.int64(state) ^ np.int64(value)) * 0x2545F4914F6CDD1D + 1
     return mixed ^ (mixed >> 29)
@@ -104,19 +105,19 @@ def _hash_features(
                 length += kinds[position] != ACCENT
             for feature in range(len(features)):
                 kind, a, b = features[feature, 0], features[feature, 1], features[feature, 2]
-                salt = _mix(_mix(kind, a), b)
+                salt = mix(mix(kind, a), b)
                 if kind == _TOKENS:
                     for other in range(t + a, t + b + 1):
                         inside = bounds[note] <= other < bounds[note + 1]
-                        salt = _mix(salt, token_hashes[other] if inside else 0)
+                        salt = mix(salt, token_hashes[other] if inside else 0)
                     hashes[count] = salt
                     count += 1
                 elif kind == _SHAPE:
-                    hashes[count] = _mix(salt, _hash_shape(kinds, starts[t], ends[t], length))
+                    hashes[count] = mix(salt, _hash_shape(kinds, starts[t], ends[t], length))
                     count += 1
                 elif kind == _BRACKETS:
                     if t <= bracketed_until:
-                        hashes[count] = _mix(salt, 1)
+                        hashes[count] = mix(salt, 1)
                         count += 1
                     if letters[0] == 40 or letters[0] == 41:
                         bracketed_until = t + _LONGEST_BRACKETS if letters[0] == 40 else -1
@@ -126,7 +127,7 @@ def _hash_features(
                     for position in range(first, last + 1):
                         state = salt
                         for letter in range(position, position + a):
-                            state = _mix(state, letters[letter])
+                            state = mix(state, letters[letter])
                         hashes[count] = state
                         count += 1
             offsets[t + 1] = count

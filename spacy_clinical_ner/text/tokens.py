@@ -65,14 +65,20 @@ class Tokens:
         return first, last, exact
 
 
-def tokenize(texts: Sequence[str], rules: TextRules) -> Tokens:
-    """The tokens of these notes, by a model's rules."""
-    points = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
-    table = character_table(skip_invisible=rules.skip_invisible, simplify=rules.simplify)
+def read_characters(text: str, rules: TextRules) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each character's code point, folded form and kind."""
+    points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    table = character_table(rules.skip_invisible, rules.simplify)
     chars, kinds, known = scanning.look_up(points, table.entries)
     if not known:
         table.add(points)
         chars, kinds, _ = scanning.look_up(points, table.entries)
+    return points, chars, kinds
+
+
+def tokenize(texts: Sequence[str], rules: TextRules) -> Tokens:
+    """The tokens of these notes, by a model's rules."""
+    points, chars, kinds = read_characters("\n".join([*texts, ""]), rules)
     origins = visible_origins = np.array([0, *accumulate(len(text) + 1 for text in texts)])
     positions = None
     if rules.skip_invisible and scanning.hide_hyphenation(points, kinds, origins):

@@ -1,41 +1,65 @@
 """A text as the words and spaces of a spaCy Doc."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core.jit import kernel
+from .features import mix
 from .rules import TextRules
-from .tokens import tokenize
+from .scanning import find_tokens
+from .tokens import read_characters
+
+# No model's rules cut finer than these, so every entity lies on whole words.
+_PLAIN = TextRules(by_character=False)
+
+
+class Words(NamedTuple):
+    """Each array has an item for each word."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    # Whether one space follows. Any other whitespace is a word.
+    spaces: np.ndarray
+    # Of the word exactly as it is written.
+    hashes: np.ndarray
+
+
+def find_words(text: str, *, by_character: bool) -> Words:
+    """The words, without making a string of any."""
+    points, _, kinds = read_characters(text, _PLAIN)
+    return Words(*_find_words(points, kinds, by_character))
 
 
 def split_words(text: str, *, by_character: bool) -> tuple[list[str], list[bool]]:
     """The arguments of ``Doc``: each word, and whether one space follows it."""
-    # No model's rules cut finer than the plainest, so every entity lies on these words.
-    tokens = tokenize([text], TextRules(by_character))
-    points = tokens.points[:-1]
-    starts, ends, spaces = _add_whitespace(points, tokens.starts, tokens.ends)
-    if len(starts) == len(text):
-        return list(text), spaces.tolist()
+    starts, ends, spaces, _ = find_words(text, by_character=by_character)
     offsets = zip(starts.tolist(), ends.tolist(), strict=True)
     return [text[start:end] for start, end in offsets], spaces.tolist()
 
 
 @kernel
-def _add_whitespace(
-    points: np.ndarray, starts: np.ndarray, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One space after a token is that token's flag. Any other whitespace is a token."""
-    most = 2 * len(starts) + 1
-    word_starts, word_ends = np.empty(most, np.int64), np.empty(most, np.int64)
+def _find_words(
+    points: np.ndarray, kinds: np.ndarray, by_character: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    token_starts, token_ends = find_tokens(kinds, by_character)
+    most = 2 * len(token_starts) + 1
+    starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
     spaces = np.zeros(most, np.bool_)
     count = position = 0
-    for i in range(len(starts) + 1):
-        start = starts[i] if i < len(starts) else len(points)
+    for token in range(len(token_starts) + 1):
+        start = token_starts[token] if token < len(token_starts) else len(points)
         if position < start:
-            word_starts[count], word_ends[count] = position, start
+            starts[count], ends[count] = position, start
             count += 1
-        if i < len(starts):
-            word_starts[count], word_ends[count] = start, ends[i]
-            spaces[count] = ends[i] < len(points) and points[ends[i]] == 32
-            position = ends[i] + spaces[count]
+        if token < len(token_starts):
+            end = token_ends[token]
+            starts[count], ends[count] = start, end
+            spaces[count] = end < len(points) and points[end] == 32
+            position = end + spaces[count]
             count += 1
-    return word_starts[:count], word_ends[:count], spaces[:count]
+    hashes = np.ones(count, np.int64)
+    for word in range(count):
+        for position in range(starts[word], ends[word]):
+            hashes[word] = mix(hashes[word], points[position])
+    return starts[:count], ends[:count], spaces[:count], hashes

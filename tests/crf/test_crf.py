@@ -16,7 +16,7 @@ from spacy_clinical_ner.learning.tagging import softmax_loss
 
 def decode(emissions, transitions, bounds):
     layers, tags, _ = transitions.shape
-    decoder = Decoder([LabelGroup(tuple("ABCDEF"[: tags // 4]), layers)], [transitions])
+    decoder = Decoder([LabelGroup(tuple(map(str, range(tags // 4))), layers)], [transitions])
     return decoder(emissions.reshape(len(emissions), -1), bounds)
 
 
@@ -27,18 +27,18 @@ def tag_names(labels):
     return [*block("B"), ("O", None), *block("S"), *block("E"), *block("I")]
 
 
+def follows(before, after):
+    if before[0] in "BI":
+        return after[0] in "IE" and after[1] == before[1]
+    return after[0] in "BOS"
+
+
 def legal_paths(length, labels):
     names = tag_names(labels)
-
-    def follows(before, after):
-        if names[before][0] in "BI":
-            return names[after][0] in "IE" and names[after][1] == names[before][1]
-        return names[after][0] in "BOS"
-
     return [
         path
         for path in product(range(len(names)), repeat=length)
-        if all(follows(*pair) for pair in pairwise((labels, *path, labels)))
+        if all(follows(names[a], names[b]) for a, b in pairwise((labels, *path, labels)))
     ]
 
 
@@ -114,6 +114,41 @@ def test_best_path_and_entity_probabilities(problem):
     for span, probability in zip(spans.tolist(), probabilities, strict=True):
         holding = [tuple(span) in entities_of(path, labels) for path in paths]
         assert probability == pytest.approx(chances[holding].sum().item(), abs=1e-5)
+
+
+@pytest.mark.parametrize("labels", [3, 4, 7, 8, 9, 16, 23])
+def test_many_labels_agree_with_dense_matrices(labels):
+    """Their rows of tags span several vectors, and end anywhere within one."""
+    rng, names = np.random.default_rng(labels), tag_names(labels)
+    emissions = (rng.normal(size=(30, 1, len(names))) * 3).astype("f")
+    transitions = rng.normal(size=(1, len(names), len(names))).astype("f")
+    legal = torch.tensor([[follows(a, b) for b in names] for a in names])
+    inputs = [
+        torch.tensor(x[:, 0] if x is emissions else x[0]).double() for x in (emissions, transitions)
+    ]
+    emitted, moves = (x.requires_grad_() for x in inputs)
+
+    def score(join, allowed=True):
+        dense = moves.masked_fill(~legal, -1e9)
+        rows = emitted.masked_fill(~torch.as_tensor(allowed), -1e9)
+        reached = dense[labels] + rows[0]
+        for row in rows[1:]:
+            reached = join(reached[:, None] + dense, 0) + row
+        return join(reached + dense[:, labels], 0)
+
+    best = torch.autograd.grad(score(torch.amax), emitted)[0].numpy() > 0
+    spans, _ = decode(emissions, transitions, np.array([0, 30]))
+    assert set(map(tuple, spans.tolist())) == entities_of(best.argmax(axis=1), labels)
+
+    loss, d_emissions, d_transitions = crf_loss(
+        emissions, transitions, best[None], np.array([0, 30])
+    )
+    expected = score(torch.logsumexp) - score(torch.logsumexp, best)
+    assert loss == pytest.approx(expected.item(), abs=1e-3)
+    for ours, theirs in zip(
+        (d_emissions[:, 0], d_transitions[0]), torch.autograd.grad(expected, inputs), strict=True
+    ):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
 def test_notes_and_layers_are_independent():
