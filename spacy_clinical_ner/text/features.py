@@ -8,12 +8,13 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.jit import kernel
-from .characters import ACCENT, NEWLINE
+from .characters import ACCENT, GAP, HAN, NEWLINE
 from .tokens import Tokens
 
 BUCKETS = 2**20
-_TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE, _BRACKETS = range(6)
+_TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE, _BRACKETS, _LINES = range(7)
 _MAX_INFIXES = 24
+_LONG_LINE = 60  # In columns, of which a Chinese character takes two.
 _LONGEST_BRACKETS = 40  # In tokens. A bracket that stays open for longer was never closed.
 
 
@@ -22,9 +23,10 @@ def parse_features(names: Sequence[str]) -> np.ndarray:
 
     ``token``; ``tokens[-1,0]``, the token with the one before it; ``prefix3``; ``suffix2``;
     ``infixes4``, every run of four characters; ``shape``, with the whitespace around the token;
-    ``brackets``, whether a round bracket is open.
+    ``brackets``, whether a round bracket is open; ``lines``, what a line break beside the token
+    looks like.
     """
-    plain = {"token": _TOKENS, "shape": _SHAPE, "brackets": _BRACKETS}
+    plain = {"token": _TOKENS, "shape": _SHAPE, "brackets": _BRACKETS, "lines": _LINES}
     sized = {"prefix": _PREFIX, "suffix": _SUFFIX, "infixes": _INFIXES}
     rows = []
     for name in names:
@@ -37,7 +39,7 @@ def parse_features(names: Sequence[str]) -> np.ndarray:
         else:
             raise InputError(
                 f"Unknown feature {name!r}. Use token, tokens[A,B], prefixN, suffixN, infixesN, "
-                "shape or brackets."
+                "shape, brackets or lines."
             )
     return np.array(rows, np.int64).reshape(-1, 3)
 
@@ -83,6 +85,22 @@ def _hash_shape(kinds: np.ndarray, start: int, end: int, length: int) -> int:
 
 
 @kernel
+def _hash_break(kinds: np.ndarray, end: int, start: int) -> int:
+    """For the whitespace ``end:start``: 0, unless it is a line break or a gap.
+
+    A short line ends where an item does, and a long one may be wrapped in the middle of an entity.
+    """
+    if not 0 < start - end < _LONG_LINE or int(kinds[end]) not in (NEWLINE, GAP):
+        return 0
+    position, columns = end - 1, 0
+    while position >= 0 and int(kinds[position]) not in (NEWLINE, GAP) and columns < _LONG_LINE:
+        columns += 1 + (kinds[position] == HAN)
+        position -= 1
+    length = 0 if kinds[end] == GAP else 1 + min(columns, _LONG_LINE) // 20
+    return length * 16 + kinds[start]
+
+
+@kernel
 def _hash_features(
     chars: np.ndarray,
     kinds: np.ndarray,
@@ -92,7 +110,8 @@ def _hash_features(
     token_hashes: np.ndarray,
     features: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    most = len(starts) * len(features) + (features[:, 0] == _INFIXES).sum() * (ends - starts).sum()
+    most = len(starts) * (len(features) + (features[:, 0] == _LINES).sum())
+    most += (features[:, 0] == _INFIXES).sum() * (ends - starts).sum()
     hashes, offsets = np.empty(most, np.int64), np.zeros(len(starts) + 1, np.int64)
     letters, count = np.empty((ends - starts).max() if len(starts) else 0, np.int64), 0
     for note in range(len(bounds) - 1):
@@ -121,6 +140,11 @@ def _hash_features(
                         count += 1
                     if letters[0] == 40 or letters[0] == 41:
                         bracketed_until = t + _LONGEST_BRACKETS if letters[0] == 40 else -1
+                elif kind == _LINES:
+                    for after in range(max(t, bounds[note] + 1), min(t + 2, bounds[note + 1])):
+                        if line_break := _hash_break(kinds, ends[after - 1], starts[after]):
+                            hashes[count] = mix(mix(salt, after - t), line_break)
+                            count += 1
                 elif length > a:
                     first = length - a if kind == _SUFFIX else 0
                     last = min(length - a, _MAX_INFIXES) if kind == _INFIXES else first

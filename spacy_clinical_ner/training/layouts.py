@@ -8,7 +8,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ..core.records import Entity, Record
 from ..text.rules import TextRules
@@ -18,7 +19,8 @@ _PUNCTUATION = re.compile(r"[,;:\n，；：、。]|\.(?!\d)")
 _SEPARATOR = re.compile(r"[,;，；、。]\s*|\.\s+")
 # "{}" stands for the item's number.
 _MARKERS = (
-    *("", "", "", "", "  ", "    ", "\t"),
+    *[""] * 20,  # With nothing to mark an item, a list is hardest to read.
+    *("  ", "    ", "\t"),
     *("- ", "-", "• ", "* ", "· ", "– ", "● ", "+ ", "> "),
     *("{}. ", "{}.", "{}) ", "({}) ", "{}.- ", "{}、", "（{}）", "{} ", "{}\t"),
 )
@@ -49,7 +51,7 @@ class Layouts:
         if piece.unknown or rng.random() >= self.rate:
             yield piece
             return
-        yield rng.choice((self._wrap, self._wrap, self._break_at_commas))(piece, rng)
+        yield rng.choice((self._wrap, self._wrap, self._break_at_commas, _shout))(piece, rng)
         material = self.materials[piece.looked_for]
         if material.mentions:
             yield join_phrases(self._list(material, rng), piece)
@@ -67,8 +69,8 @@ class Layouts:
         """A heading perhaps, and some items: one to a line, in a table's cells or in one line."""
         labels, marker, case = list(material.mentions), rng.choice(_MARKERS), _choose_case(rng)
         label = rng.choice(labels) if rng.random() < 0.6 else None
-        border = rng.choice(_CELL_BORDERS) if rng.random() < 0.3 else ""
-        ending = rng.choice(["\n"] * 8 + [".\n", ";\n", "\n\n", "\t", " | ", "    "])
+        border = rng.choice(_CELL_BORDERS) if rng.random() < 0.25 else ""
+        ending = rng.choice(["\n"] * 8 + [".\n", ";\n", "\t", "\t", "\t", " | "])
         if self.by_character and rng.random() < 0.2:
             ending = rng.choice("  、；")
         others = rng.choice((0.0, 0.2, 0.5))
@@ -76,7 +78,7 @@ class Layouts:
             yield Phrase(
                 case(rng.choice(material.others).text) + rng.choice((":\n", ":\n", ": ", "\n"))
             )
-        for number in range(1, rng.randint(3, 7)):
+        for number in range(1, rng.randint(4, 9)):
             mentions = material.mentions[label or rng.choice(labels)]
             item = rng.choice(material.others if rng.random() < others else mentions)
             cells = [item._replace(text=case(item.text))]
@@ -100,7 +102,7 @@ class Layouts:
 
     def _wrap(self, piece: Record, rng: random.Random) -> Record:
         """Lines of one width, which break entities as they break anything else."""
-        text, width = piece.text, rng.randint(4, 12) * self.unit
+        text, width = piece.text, rng.randint(3, 12) * self.unit
         if not self.by_character:
             wrapped = re.sub(rf"(\S.{{{width}}}\S+) (?=\S)", "\\1\n", text)
             return Record(piece.id, wrapped, piece.entities, looked_for=piece.looked_for)
@@ -116,10 +118,19 @@ class Layouts:
         return Record(piece.id, wrapped, entities, looked_for=piece.looked_for)
 
 
+def _shout(piece: Record, rng: random.Random) -> Record:
+    """All in capitals, as some systems store their notes."""
+    return replace(piece, text=_keeping_length(str.upper, piece.text))
+
+
+def _keeping_length(change: Callable[[str], str], text: str) -> str:
+    return changed if len(changed := change(text)) == len(text) else text
+
+
 def _choose_case(rng: random.Random) -> Callable[[str], str]:
     """Items start with a capital, or are all capitals, or are as they were."""
     change = rng.choice((str, _capitalize, _capitalize, _capitalize, str, str.upper))
-    return lambda text: changed if len(changed := change(text)) == len(text) else text
+    return partial(_keeping_length, change)
 
 
 def _capitalize(text: str) -> str:
