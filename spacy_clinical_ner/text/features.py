@@ -142,7 +142,8 @@ def _hash_features(
                         bracketed_until = t + _LONGEST_BRACKETS if letters[0] == 40 else -1
                 elif kind == _LINES:
                     for after in range(max(t, bounds[note] + 1), min(t + 2, bounds[note + 1])):
-                        if line_break := _hash_break(kinds, ends[after - 1], starts[after]):
+                        line_break = _hash_break(kinds, ends[after - 1], starts[after])
+                        if line_break:
                             hashes[count] = mix(mix(salt, after - t), line_break)
                             count += 1
                 elif length > a:
