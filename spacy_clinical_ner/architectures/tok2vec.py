@@ -26,7 +26,8 @@ class Tok2VecVectors(NamedTuple):
     by_character: bool
     device: torch.device
 
-    def __call__(self, docs: Sequence[Doc], tokens: Tokens) -> torch.Tensor:
+    def predict(self, docs: Sequence[Doc], tokens: Tokens) -> torch.Tensor:
+        """The vectors: ``(tokens, width)``."""
         return self.forward(docs, tokens, is_train=False)[0]
 
     def own_docs(self, docs: Sequence[Doc]) -> list[Doc]:

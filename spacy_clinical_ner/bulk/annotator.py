@@ -11,6 +11,7 @@ from ..formats.notes.source import Batch
 from ..formats.outputs.jsonl import json_line
 from ..formats.outputs.output_format import OutputFormat
 from ..formats.rows import BadRow
+from ..text.languages import describe_language, is_foreign
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class Task:
     gpu_id: int = -1
     # A Python file that registers the pipeline's own components.
     code: Path | None = None
+
+
+class ModelInfo(NamedTuple):
+    """What the main process must know of the model that a worker loaded."""
+
+    digest: str
+    lang: str | None
 
 
 class Result(NamedTuple):
@@ -39,25 +47,31 @@ class Annotator:
     def __init__(self, task: Task, *, one_thread: bool) -> None:
         import torch
 
-        from ..pipeline.loading import load_pipeline, model_digest
+        from ..pipeline.loading import load_pipeline, model_digest, model_language
 
         if one_thread:
             torch.set_num_threads(1)
         self.nlp = load_pipeline(task.model, task.gpu_id, task.code)
-        self.model_digest = model_digest(self.nlp)
-        if task.code:
-            self.model_digest += hashlib.sha256(task.code.read_bytes()).hexdigest()
+        code_digest = hashlib.sha256(task.code.read_bytes()).hexdigest() if task.code else ""
+        self.model = ModelInfo(model_digest(self.nlp) + code_digest, model_language(self.nlp))
         self.output = task.output
 
     def __call__(self, batch: Batch) -> Result:
-        notes = [row for row in batch if isinstance(row, Record)]
+        rows = list(map(self._unless_foreign, batch))
+        notes = [row for row in rows if isinstance(row, Record)]
         annotated = self._annotate(notes)
         done = [row for row in annotated if isinstance(row, Record)]
         if len(notes) > 1 and not done:
             # The fault is the model's or the machine's: going on would only drop more notes.
             raise InputError(f"{annotated[0]}, as on the notes after it.")
-        bad_rows = [row for row in (*batch, *annotated) if isinstance(row, BadRow)]
+        bad_rows = [row for row in (*rows, *annotated) if isinstance(row, BadRow)]
         return Result(self.output.encode(done), len(done), bad_rows, batch_digest(batch))
+
+    def _unless_foreign(self, row: Record | BadRow) -> Record | BadRow:
+        lang = self.model.lang
+        if lang and isinstance(row, Record) and is_foreign(row.text, lang):
+            return BadRow(row.source, f"the note is not in {describe_language(lang)}")
+        return row
 
     def _annotate(self, notes: list[Record]) -> Batch:
         from ..pipeline.loading import find_entities

@@ -20,7 +20,7 @@ from ..core.extras import require_extra
 from ..core.records import Record
 from ..formats.notes.source import Batch, Source
 from ..formats.rows import BadRow
-from .annotator import Annotator, Result, Task
+from .annotator import Annotator, ModelInfo, Result, Task
 from .workers import Engine, usable_cores
 
 
@@ -30,7 +30,7 @@ def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -
     require_extra("ray")
     if source.is_stream:
         raise InputError("--ray reads files, not standard input.")
-    digest = Annotator(task, one_thread=False).model_digest
+    model = Annotator(task, one_thread=False).model
     # Ray's processes have another working folder.
     source = replace(source, path=source.path.absolute())
     task = replace(task, code=task.code and task.code.absolute())
@@ -38,7 +38,7 @@ def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -
         task = replace(task, model=str(Path(task.model).absolute()))
 
     def annotate(_: Iterator[Batch], skipped: int) -> Iterator[Result]:
-        dataset = _plan(source, skipped, task, digest, workers)
+        dataset = _plan(source, skipped, task, model, workers)
         for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
             for row in block.to_pylist():
                 if row["error"]:
@@ -47,7 +47,7 @@ def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -
                 yield Result(row["data"], notes, [BadRow(*bad) for bad in bad_rows], input_digest)
 
     with _connection(address, workers):
-        yield Engine(digest, annotate)
+        yield Engine(model, annotate)
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def _connection(address: str, workers: int | None) -> Iterator[None]:
                 process.kill()
 
 
-def _plan(source: Source, skipped: int, task: Task, digest: str, workers: int | None) -> Any:
+def _plan(source: Source, skipped: int, task: Task, model: ModelInfo, workers: int | None) -> Any:
     import ray.data
 
     logging.getLogger("ray.data").setLevel(logging.ERROR)
@@ -101,7 +101,7 @@ def _plan(source: Source, skipped: int, task: Task, digest: str, workers: int | 
         _read, fn_args=(source, skipped), batch_size=None, num_cpus=0, label_selector=here
     ).map_batches(
         _Actor,
-        fn_constructor_args=(task, digest),
+        fn_constructor_args=(task, model),
         batch_size=None,
         batch_format="pyarrow",
         num_cpus=1,
@@ -127,11 +127,11 @@ def _read(_: Any, source: Source, skipped: int) -> Iterator[Any]:
 
 
 class _Actor:
-    def __init__(self, task: Task, digest: str) -> None:
+    def __init__(self, task: Task, model: ModelInfo) -> None:
         self.error = ""
         try:
             self.annotator = Annotator(task, one_thread=True)
-            if self.annotator.model_digest != digest:
+            if self.annotator.model != model:
                 self.error = f"A Ray worker has another model at {task.model}."
         except InputError as error:
             self.error = f"On a Ray worker: {error}"

@@ -10,13 +10,14 @@ from ..core.errors import InputError
 from ..core.files import sole_writer
 from ..core.records import Record
 from ..formats.notes.source import Source
+from ..text.languages import require_language
 from .annotator import Result, Task
 from .cluster import ray_cluster
 from .journal import Journal, already_exists, beside
 from .workers import Engine, process_pool, this_process, usable_cores
 
 # A worker is started only if there is about as much work for it as loading the model is.
-BATCHES_PER_WORKER = 4
+BATCHES_PER_WORKER = 16
 
 
 def annotate_file(
@@ -47,7 +48,9 @@ def annotate_file(
     batches = chain(head, batches)
     engine = _choose_engine(source, task, workers, ray_address, len(head))
 
-    with sole_writer(output, lock=beside(output, "lock")), engine as (model_digest, annotate):
+    with sole_writer(output, lock=beside(output, "lock")), engine as (model, annotate):
+        first_texts = (row.text for batch in head for row in batch if isinstance(row, Record))
+        require_language(first_texts, model.lang, str(source.path))
         if not resumable:
             with task.output.table_writer(output) as write:
                 for result in annotate(batches, 0):
@@ -56,7 +59,7 @@ def annotate_file(
             return
         run = {
             "release": version("spacy-clinical-ner"),
-            "model": model_digest,
+            "model": model.digest,
             "input": source.digest(),
             "options": [source.encoding, *source.columns.names, task.output.with_text],
         }

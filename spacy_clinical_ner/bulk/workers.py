@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..formats.notes.source import Batch
-from .annotator import Annotator, Result, Task
+from .annotator import Annotator, ModelInfo, Result, Task
 
 
 class Engine(NamedTuple):
     """A model that is ready to run: in this process, in several, or on Ray."""
 
-    model_digest: str
+    model: ModelInfo
     # Takes the batches that remain and the number before them. Gives results in their order.
     annotate: Callable[[Iterator[Batch], int], Iterator[Result]]
 
@@ -39,7 +39,7 @@ def usable_cores() -> int:
 def this_process(task: Task, *, one_thread: bool) -> Iterator[Engine]:
     """Annotate without workers."""
     annotator = Annotator(task, one_thread=one_thread)
-    yield Engine(annotator.model_digest, lambda batches, _: map(annotator, batches))
+    yield Engine(annotator.model, lambda batches, _: map(annotator, batches))
 
 
 @contextmanager
@@ -73,10 +73,10 @@ def process_pool(task: Task, size: int) -> Iterator[Engine]:
         for worker in workers:
             stack.callback(worker.close)
             idle.put(worker)
-        digest = workers[0].wait_for_model()
+        model = workers[0].wait_for_model()
         for worker in workers[1:]:
-            worker.wait_for_model(digest)
-        yield Engine(digest, annotate)
+            worker.wait_for_model(model)
+        yield Engine(model, annotate)
 
 
 class _Worker:
@@ -85,17 +85,17 @@ class _Worker:
         self.closed = False
         self._start()
 
-    def wait_for_model(self, expected: str | None = None) -> str:
+    def wait_for_model(self, expected: ModelInfo | None = None) -> ModelInfo:
         try:
-            self.digest: str = self._receive()
+            self.model: ModelInfo = self._receive()
         except (EOFError, OSError):
             raise InputError(
                 "A worker died while loading the model. Try fewer --workers."
             ) from None
-        if expected not in (None, self.digest):
+        if expected not in (None, self.model):
             self.close()
             raise InputError(f"{self.task.model} changed during the run.")
-        return self.digest
+        return self.model
 
     def annotate(self, batch: Batch) -> Result:
         with suppress(EOFError, OSError):
@@ -103,7 +103,7 @@ class _Worker:
         if not self.closed:
             self.process.kill()
             self._start()
-            self.wait_for_model(self.digest)
+            self.wait_for_model(self.model)
             with suppress(EOFError, OSError):
                 return self._ask(batch)
         raise InputError(
@@ -142,7 +142,7 @@ def _serve(task: Task, pipe: Any) -> None:
     with suppress(EOFError, ConnectionError):  # The main process is gone.
         try:
             annotator = Annotator(task, one_thread=True)
-            pipe.send(annotator.model_digest)
+            pipe.send(annotator.model)
             while True:
                 pipe.send(annotator(pipe.recv()))
         except InputError as error:

@@ -16,6 +16,7 @@ from ..core.records import Record
 from ..formats.notes.columns import Columns, fault
 from ..formats.notes.source import FORMATS, Source
 from ..formats.outputs.output_format import OutputFormat
+from ..text.languages import require_language
 from .options import Code, GpuId
 
 # 1 is an error and 2 a mistake in the command line.
@@ -109,9 +110,11 @@ class _Progress:
 def _show_entities(model: str, text: str, gpu_id: int, code: Path | None) -> None:
     if cause := fault(Record("", text)):
         raise InputError(f"--text: {cause}.")
-    from ..pipeline.loading import find_entities, load_pipeline
+    from ..pipeline.loading import find_entities, load_pipeline, model_language
 
-    [entities] = find_entities(load_pipeline(model, gpu_id, code), [text])
+    nlp = load_pipeline(model, gpu_id, code)
+    require_language([text], model_language(nlp), "--text")
+    [entities] = find_entities(nlp, [text])
     table = Table("Start", "End", "Label", "Text", "Score", box=None)
     for column in table.columns:
         column.overflow = "fold"

@@ -18,6 +18,7 @@ from ..corpus.reading import ReadOptions, read_notes
 from ..evaluation.metrics import EXPOSURES, caveats, figure, summarize
 from ..evaluation.outcomes import ERRORS, compare
 from ..evaluation.report import render_report
+from ..text.languages import require_language
 from .options import Annotator, Code, EmptyNotes, Encoding, Format, GpuId, OffsetUnit
 from .tables import percent, score_table
 
@@ -47,6 +48,7 @@ def evaluate(
     from ..pipeline import loading
 
     nlp = loading.load_pipeline(model, gpu_id, code)
+    require_language((note.text for note in records), loading.model_language(nlp), str(gold))
     if json_path and nlp.path and json_path.resolve().is_relative_to(nlp.path.resolve()):
         raise InputError(f"{json_path} is among the model's own files. Write somewhere else.")
     exposures = dict.fromkeys(loading.dev_fingerprints(nlp), "dev")

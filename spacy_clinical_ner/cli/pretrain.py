@@ -68,7 +68,7 @@ def pretrain(
     report, bad_rows = _Report(), set()
 
     def read_texts() -> Iterator[str]:
-        for row in (row for batch in source.batches() for row in batch):
+        for row in source.notes():
             if isinstance(row, Record):
                 yield row.text
             elif row not in bad_rows:

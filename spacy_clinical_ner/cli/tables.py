@@ -20,9 +20,11 @@ def print_scores(scores: dict[str, Any]) -> None:
 
 
 def score_table(name: str, *figures: str) -> Table:
+    """An empty table with a column of names and columns of figures."""
     columns = (Column(figure, justify="right", no_wrap=True) for figure in figures)
     return Table(Column(name, overflow="fold"), *columns, box=box.HORIZONTALS)
 
 
 def percent(fraction: float | None) -> str:
+    """With one decimal, or a dash for no figure."""
     return "-" if fraction is None else f"{100 * fraction:.1f}"

@@ -12,5 +12,6 @@ _MODULES = {
 
 
 def require_extra(extra: str) -> None:
+    """Refuse to go on without the packages of this extra."""
     if not all(map(find_spec, _MODULES[extra])):
         raise InputError(f'This needs an extra: pip install "spacy-clinical-ner[{extra}]"')

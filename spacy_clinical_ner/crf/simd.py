@@ -6,12 +6,16 @@ bounds, so a row must have ``LANES`` spare columns at its end.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# To a type checker, Numba's decorator leaves the first parameter in place.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 LANES = 8
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)

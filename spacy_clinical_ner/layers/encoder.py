@@ -25,6 +25,7 @@ BuildEncoder = Callable[[], Encoder]
 
 
 def widest_gap(encoders: Iterable[Encoder]) -> int | None:
+    """The ``gap`` of encoders that are used together."""
     gaps = [encoder.gap for encoder in encoders]
     return None if None in gaps else max(filter(None, gaps), default=0)
 

@@ -78,6 +78,11 @@ def components(nlp: Language) -> list[ClinicalNER]:
     return [component for _, component in nlp.pipeline if isinstance(component, ClinicalNER)]
 
 
+def model_language(nlp: Language) -> str | None:
+    """The language that our components need. None for a pipeline without one, such as rules."""
+    return nlp.lang if components(nlp) else None
+
+
 def known_labels(nlp: Language) -> set[str]:
     """The labels of every component that sets entities."""
     return {

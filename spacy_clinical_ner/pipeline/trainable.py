@@ -87,7 +87,8 @@ class Trainable:
         if not self.state.groups:
             raise InputError("This model is only pretrained. Give it to train --from, with notes.")
         kept = self.kept.recognizer if self.kept else None
-        return Recognizer(self.shim.module, self.state, kept=kept, token_vectors=self.token_vectors)
+        vectors = self.token_vectors.predict if self.token_vectors else None
+        return Recognizer(self.shim.module, self.state, kept=kept, token_vectors=vectors)
 
     def weights_changed(self) -> None:
         """Drop the engine that was derived from the earlier weights."""
@@ -97,7 +98,9 @@ class Trainable:
         # An engine cannot be pickled, and is soon derived again.
         return {name: value for name, value in vars(self).items() if name != "recognizer"}
 
-    def prepare(self, records: Sequence[Record], labels: Sequence[str], vocab: Vocab) -> None:
+    def prepare(
+        self, records: Sequence[Record], labels: Sequence[str], vocab: Vocab | None
+    ) -> None:
         """Size the network for these notes, and for ``labels`` besides theirs."""
         state = self.state
         used = {entity.label for record in records for entity in record.entities}
@@ -118,7 +121,8 @@ class Trainable:
         self._relabel([LabelGroup(own, min(depth, MAX_NESTING)) for own, depth in depths.items()])
         if self.shim.module is None:
             self.shim.create(rules=state.rules, groups=state.groups)
-        self._copy_vectors(vocab)
+        if vocab is not None:
+            self._copy_vectors(vocab)
         fit_embedders(self.shim.module, batches)
         state.calibration, state.int8 = Calibration(), True
         state.training_notes = _with_fingerprints(state.training_notes, records)

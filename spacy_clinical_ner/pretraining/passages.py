@@ -106,7 +106,7 @@ class Passages:
 
 
 def group_passages(passages: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """From rows of ``(first, last)`` to batches of ``(firsts, lasts)`` with about ``size`` tokens."""
+    """From rows of ``(first, last)`` to ``(firsts, lasts)`` of about ``size`` tokens."""
     for rows in batched(passages.tolist(), size=size, length=lambda row: row[1] - row[0]):
         yield np.array(rows).T.copy()
 

@@ -23,7 +23,7 @@ BATCH_CHARACTERS = 50_000
 
 # For a network whose embedder is another library's. It takes that library's objects for the notes,
 # such as spaCy's Docs, and their tokens, and gives (tokens, inputs) vectors.
-TokenVectors = Callable[..., torch.Tensor]
+TokenVectors = Callable[[Any, Tokens], torch.Tensor]
 
 
 class Candidates(NamedTuple):

@@ -19,7 +19,7 @@ def configure(
     preset: str | None, lang: str, start_from: str | None, overrides: dict[str, Any]
 ) -> Config:
     """The preset's config for this language. A fine-tuning takes its model's architecture."""
-    require_language(lang)
+    require_known_language(lang)
     from_nothing = start_from == "none"
     start_from = None if from_nothing else start_from
     if start_from:
@@ -49,7 +49,7 @@ def _is_text(name: str, value: Any) -> bool:
     return name in ("corpora.group_by", "corpora.annotator", "settings.transformer") and bool(value)
 
 
-def require_language(lang: str) -> None:
+def require_known_language(lang: str) -> None:
     """Refuse a code that spaCy does not know."""
     try:
         get_lang_class(lang)
@@ -58,8 +58,9 @@ def require_language(lang: str) -> None:
 
 
 def literal(path: str | Path) -> str:
-    """A path as a config's value, in which a single $ would start a variable."""
-    return str(path).replace("$", "$$")
+    """A path as a config's value, where ``${`` would start a variable."""
+    # Only a value that has such a start is unescaped again.
+    return str(path).replace("$", "$$") if "${" in str(path) else str(path)
 
 
 @contextmanager

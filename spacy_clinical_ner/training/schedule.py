@@ -8,6 +8,7 @@ from spacy.language import Language
 from spacy.util import registry
 
 from ..learning.schedule import warm_up_and_decay
+from ..pipeline.examples import AnyCorpus
 from .readers import TrainingCorpus, configured_corpus
 
 # Beyond this many tokens, the number of epochs falls with the square root of the size.
@@ -35,7 +36,10 @@ def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> 
     settings = nlp.config.interpolate()["training"]
     steps = settings["max_steps"]
     if not steps:
-        steps = max(min_steps, _count_steps(nlp, epochs, settings["batcher"]))
+        corpus = configured_corpus(nlp, "train")
+        if isinstance(corpus, TrainingCorpus) and corpus.files.train is None:
+            return nlp  # As under ``spacy assemble``, which trains nothing.
+        steps = max(min_steps, _count_steps(nlp, corpus, epochs, settings["batcher"]))
     every = min(settings["eval_frequency"] or -(-steps // evaluations), steps)
     # spaCy evaluates only at multiples of the frequency, so the last step must be one.
     training["eval_frequency"], training["max_steps"] = every, -(-steps // every) * every
@@ -45,9 +49,8 @@ def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> 
     return nlp
 
 
-def _count_steps(nlp: Language, epochs: float, batcher: dict) -> int:
+def _count_steps(nlp: Language, corpus: AnyCorpus, epochs: float, batcher: dict) -> int:
     """Let the config's batcher, whichever it is, batch stand-ins of the examples' lengths."""
-    corpus = configured_corpus(nlp, "train")
     if isinstance(corpus, TrainingCorpus):
         length = corpus.recipe.piece_length
         examples = [range(length)] * -(-corpus.epochs(nlp).tokens // length)

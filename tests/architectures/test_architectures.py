@@ -11,8 +11,9 @@ from thinc.api import Adam, fix_random_seed
 
 from spacy_clinical_ner.architectures.bridge import shim_of
 from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
-from spacy_clinical_ner.architectures.tagger import tok2vec_of
+from spacy_clinical_ner.architectures.tagger import Notes, tok2vec_of
 from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.learning.tagging import Scores, TaggingLoss
 from spacy_clinical_ner.text.tokens import tokenize
 
 TEXT = "Sin fiebre. Presenta carcinoma ductal de mama, sin metástasis. "
@@ -126,6 +127,40 @@ def test_dropout_reaches_torch():
         return {nlp.update([example], drop=drop, sgd=False)["clinical_ner"] for _ in range(3)}
 
     assert (len(losses(0.0)), len(losses(0.5))) == (1, 3)
+
+
+def test_the_adversarial_pass_sees_a_higher_loss_and_adds_its_gradient(monkeypatch):
+    losses, loss = [], TaggingLoss.__call__
+
+    def record(*arguments):
+        losses.append((result := loss(*arguments))[0])
+        return result
+
+    nlp = build("fast", change=lambda config: embedder(config).update(feature_dropout=0.0))
+    fit(nlp, steps=3)
+    monkeypatch.setattr(TaggingLoss, "__call__", record)
+    model, gradients = nlp.get_pipe("clinical_ner").model, []
+    for model.attrs["adversarial"] in (0.0, 0.15):
+        shim_of(model).module.zero_grad()
+        nlp.update([Example.from_dict(nlp.make_doc(TEXT), {"entities": ENTITIES})], sgd=False)
+        gradients.append(shim_of(model).module.embedder.table.grad.to_dense().norm())
+    plain, first, moved = losses
+    assert plain == first < moved / 1.2 and gradients[1] > 2 * gradients[0]
+
+
+def test_the_tagger_keeps_thincs_contract():
+    """Its output is scores, and its callback takes their gradient."""
+    nlp = build("fast")
+    fit(nlp, steps=0)
+    model = nlp.get_pipe("clinical_ner").model
+    notes = Notes(tokenize([TEXT], shim_of(model).module.rules), [])
+    before = model.predict(notes).emissions.float().mean()
+    scores, backprop = model.begin_update(notes)
+    backprop(
+        Scores(torch.ones_like(scores.emissions), [*map(torch.zeros_like, scores.transitions)])
+    )
+    model.finish_update(Adam(0.01))
+    assert model.predict(notes).emissions.float().mean() < before - 0.1
 
 
 def test_averages_reach_torch_and_leave_again():

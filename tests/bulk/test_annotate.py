@@ -165,3 +165,16 @@ def test_a_missing_extra_is_named(annotate, write_notes, monkeypatch, options, e
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=rf"pip install .*\[{extra}\]"):
         annotate(f"notes.jsonl {options}")
+
+
+def test_notes_in_another_language_are_refused_and_a_stray_one_is_listed(
+    annotate, model_path, write_notes
+):
+    spanish = "la paciente acude por tos y fiebre de tres días " * 3
+    write_notes(2, n0=spanish, n1=spanish)
+    with pytest.raises(InputError, match=r"notes.jsonl: the model is for Chinese \(zh\)"):
+        annotate("notes.jsonl -o out.jsonl", model=model_path)
+    assert list(Path().iterdir()) == [Path("notes.jsonl")]
+    write_notes(5, n3=spanish)
+    result = annotate("notes.jsonl -o out.jsonl", model=model_path)
+    assert result.exit_code == 3 and "line 4: the note is not in Chinese (zh)" in result.stderr

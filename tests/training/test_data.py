@@ -1,6 +1,7 @@
 """The dev split, the pieces and the augmenter."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.records import Entity, Record
 from spacy_clinical_ner.text.rules import TextRules
+from spacy_clinical_ner.training.layouts import Layouts
 from spacy_clinical_ner.training.mentions import MentionReplacer
 from spacy_clinical_ner.training.pieces import Cutter
 from spacy_clinical_ner.training.split import hold_out
@@ -66,3 +68,32 @@ def test_an_impossible_split_says_why():
         hold_out(records, "patient")
     with pytest.raises(InputError, match=r"no value for 'ward'.*patient"):
         hold_out(records, "ward")
+
+
+def patients(count, **fields):
+    return [Record(i, f"nota {i}", [Entity(0, 4, "X", **fields)]) for i in range(count)]
+
+
+@pytest.mark.parametrize("field", ["patient", "Patient ID", "id_paciente", "患者编号"])
+def test_a_patient_field_groups_the_notes_unasked(field):
+    records = [replace(note, meta={field: note.id % 20}) for note in patients(100)]
+    train, dev = hold_out(records, None)
+    assert dev and not {note.meta[field] for note in train} & {note.meta[field] for note in dev}
+
+
+def test_predictions_never_land_in_dev_or_give_its_notes_away():
+    gold, predicted = patients(50), patients(400, score=0.9)
+    train, dev = hold_out([*predicted, Record("empty", "nada"), *gold], None)
+    assert len(dev) == 5 and all(note in gold for note in dev)
+    assert not {note.text for note in train} & {note.text for note in dev}
+    assert len(hold_out(predicted, None).dev) == 40
+
+
+@given(notes(), notes(), st.randoms(use_true_random=False), st.sampled_from(["zh", "es"]))
+def test_every_entity_of_a_varied_layout_is_a_real_mention(note, other, rng, lang):
+    def squeezed(*records):
+        return {"".join(quote.split()) for quote in quotes(*records)}
+
+    note, other = note.trimmed(), other.trimmed()
+    varied = list(Layouts([note, other], TextRules.for_language(lang), 1.0)(note, rng))
+    assert squeezed(varied[0]) == squeezed(note) and squeezed(*varied) <= squeezed(note, other)

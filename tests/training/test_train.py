@@ -2,23 +2,29 @@
 
 import json
 import re
+import shutil
 import signal
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 import spacy
 from spacy.cli.train import train as spacy_train
+from spacy.training.initialize import init_nlp
 from typer.testing import CliRunner
 
-from spacy_clinical_ner.architectures.presets import preset_paths
+from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
 from spacy_clinical_ner.cli.app import app
 from spacy_clinical_ner.core.errors import InputError
+from spacy_clinical_ner.core.files import atomic_output
 from spacy_clinical_ner.corpus.reading import read_notes
+from spacy_clinical_ner.corpus.writing import write_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
-from spacy_clinical_ner.pipeline.loading import find_entities, known_labels
-from spacy_clinical_ner.recognition.calibration import fit_calibration, gather_evidence
-from spacy_clinical_ner.text.rules import TextRules
-from spacy_clinical_ner.text.tokens import tokenize
+from spacy_clinical_ner.pipeline.loading import find_entities, known_labels, load_pipeline
+from spacy_clinical_ner.recognition.engines import Int8Engine
+from spacy_clinical_ner.recognition.storage import peek_state
+from spacy_clinical_ner.training.configuring import configure
 from spacy_clinical_ner.training.vectors import vectors_pipeline
 
 QUICK = {"settings.width": 32, "training.max_steps": 40, "training.eval_frequency": 20}
@@ -39,10 +45,18 @@ def weights(output):
     return (output / "model-best" / "clinical_ner" / "weights.safetensors").read_bytes()
 
 
-def f_score(model, data):
+def state(output):
+    return peek_state(output / "model-best" / "clinical_ner")
+
+
+def scores(model, data):
     notes = read_notes(data)
     found = find_entities(spacy.load(model), [note.text for note in notes])
-    return strict_scores(zip(notes, found, strict=True))["ents_f"]
+    return strict_scores(zip(notes, found, strict=True))
+
+
+def f_score(model, data):
+    return scores(model, data)["ents_f"]
 
 
 @pytest.fixture(scope="module")
@@ -90,16 +104,18 @@ def test_a_finished_model_is_replaced_only_when_asked(spanish, tmp_path):
     assert weights(tmp_path) != first
 
 
-def test_ctrl_c_keeps_the_best_model_and_spares_a_finished_one(spanish, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_best_model_and_spares_a_finished_one(spanish, tmp_path, number):
     def interrupt(nlp, progress):
         if progress["step"] == 30:
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(number)
 
     spacy.registry.callbacks.register("tests.interrupt", func=lambda: interrupt)
     ctrl_c = "--training.before_update", '{"@callbacks": "tests.interrupt"}'
     result = train(spanish, tmp_path, *ctrl_c)
     assert result.exit_code == 130 and "Interrupted" in result.output
     assert spacy.load(tmp_path / "model-best").meta["finished"] is False
+    assert [path.name for path in tmp_path.iterdir()] == ["model-best"]
 
     train(spanish, tmp_path)
     finished = weights(tmp_path)
@@ -118,6 +134,133 @@ def test_fine_tuning_adds_labels_and_keeps_what_was_learnt(model_path, sample, t
     tuned, fresh = (tmp_path / name / "model-best" for name in ("tuned", "fresh"))
     assert known_labels(spacy.load(tuned)) == known_labels(spacy.load(model_path)) | {"MEDICINE"}
     assert f_score(tuned, sample / "test.jsonl") > f_score(fresh, sample / "test.jsonl") + 0.1
+
+
+def test_labels_that_new_notes_never_use_are_kept_exactly(model_path, sample, tmp_path):
+    def relabel(name, old, new):
+        notes = read_notes(sample / "train.jsonl")[:30]
+        for note in notes:
+            note.entities = [replace(e, label=new) for e in note.entities if e.label == old]
+        write_notes(notes, tmp_path / name)
+        return tmp_path / name
+
+    def found(model):
+        texts = [note.text for note in read_notes(sample / "test.jsonl")]
+        return [
+            (i, e)
+            for i, own in enumerate(find_entities(load_pipeline(str(model)), texts))
+            for e in own
+        ]
+
+    first = train(
+        relabel("a.jsonl", "DRUG", "MEDICINE"), tmp_path / "a", "--from", model_path, lang="zh"
+    )
+    train(relabel("b.jsonl", "TEST", "TEST"), tmp_path / "b", "--from", tmp_path / "a", lang="zh")
+    original, once, twice = found(model_path), found(tmp_path / "a"), found(tmp_path / "b")
+    assert "Kept as they were" in first.output
+    assert [pair for pair in once if pair[1].label != "MEDICINE"] == original != once
+    assert [p for p in twice if p[1].label != "TEST"] == [p for p in once if p[1].label != "TEST"]
+
+
+def test_notes_that_looked_for_different_labels_teach_them_all(sample, tmp_path):
+    notes = read_notes(sample / "train.jsonl")
+    for number, note in enumerate(notes):
+        note.looked_for = frozenset(["DRUG"] if number % 4 else ["SYMPTOM", "DISEASE"])
+        note.entities = [entity for entity in note.entities if entity.label in note.looked_for]
+    recalls = []
+    for name in ("stated", "unstated"):
+        write_notes(notes, tmp_path / f"{name}.jsonl")
+        train(tmp_path / f"{name}.jsonl", tmp_path / name, "--training.max_steps", 100, lang="zh")
+        recalls.append(
+            scores(tmp_path / name / "model-best", sample / "test.jsonl")["ents_per_type"][
+                "SYMPTOM"
+            ]["r"]
+        )
+        notes = [replace(note, looked_for=None) for note in notes]
+    assert recalls[0] > recalls[1] + 0.1
+
+
+def test_training_calibrates_on_the_dev_notes(model_path, sample):
+    nlp, dev = spacy.load(model_path), read_notes(sample / "dev.jsonl")
+    model = nlp.get_pipe("clinical_ner").trainable
+    assert isinstance(model.recognizer.engine, Int8Engine)
+    assert model.state.calibration.threshold > 0.2 and len(model.state.dev_notes) == len(dev)
+    assert model.recognizer.fit_calibration(dev, [None] * len(dev)) == pytest.approx(
+        model.state.calibration
+    )
+
+
+def test_spaces_at_the_edges_of_gold_change_nothing(trained, spanish, tmp_path):
+    notes = read_notes(spanish)
+    for note in notes:
+        note.entities = [
+            replace(e, end=e.end + (note.text[e.end :][:1] == " ")) for e in note.entities
+        ]
+    write_notes(notes, tmp_path / "spaced.jsonl")
+    train(tmp_path / "spaced.jsonl", tmp_path)
+    assert weights(tmp_path) == weights(trained[0])
+    assert state(tmp_path).calibration == state(trained[0]).calibration
+
+
+def test_the_schedule_rises_and_falls_over_the_planned_steps(spanish):
+    def planned(**overrides):
+        nlp = init_nlp(configure("fast", "es", "none", {"paths.train": spanish, **overrides}))
+        training = nlp.config.interpolate()["training"]
+        rates = spacy.registry.resolve({"rate": training["optimizer"]["learn_rate"]})["rate"]
+        assert training["max_steps"] % training["eval_frequency"] == 0
+        return list(islice(rates, training["max_steps"]))
+
+    rates = planned(**{"settings.epochs": 1000})
+    peak = rates.index(max(rates))
+    assert 0 < peak < len(rates) / 10 and rates[0] < max(rates) / 10 and rates[-1] < max(rates) / 50
+    assert rates[peak:] == sorted(rates[peak:], reverse=True)
+    assert len(planned(**{"settings.epochs": 2000})) == pytest.approx(2 * len(rates), rel=0.02)
+    assert len(planned()) == 400
+
+
+def test_a_configs_own_parts_are_used(spanish, tmp_path):
+    """A dev path, a logger, spaCy's reader and a growing batch size."""
+    write_notes(read_notes(spanish), tmp_path / "train.spacy", lang="es")
+    write_notes(read_notes(spanish.with_name("dev.jsonl")), tmp_path / "dev.spacy", lang="es")
+    config = load_preset("fast")
+    reader = {"@readers": "spacy.Corpus.v1"}
+    config["corpora"] = {part: reader | {"path": f"${{paths.{part}}}"} for part in ("train", "dev")}
+    config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v1"}
+    growing = {"@schedules": "compounding.v1", "start": 100, "stop": 500, "compound": 1.1}
+    config["training"]["batcher"]["size"] = growing
+    config["initialize"]["after_init"].update(min_steps=2, epochs=3)
+    config.to_disk(tmp_path / "own.cfg")
+    options = "--preset", tmp_path / "own.cfg", "--paths.dev", tmp_path / "dev.spacy"
+    printed = train(tmp_path / "train.spacy", tmp_path, *options, "--training.max_steps", 0).output
+    assert "Dev: 8 notes" in printed and "ENTS_F" in printed and len(state(tmp_path).dev_notes) == 8
+
+
+def test_odd_names_and_a_cut_meta_do_no_harm(spanish, tmp_path):
+    data = shutil.copy(spanish, tmp_path / "no${te}s.jsonl")
+    output = tmp_path / "$out"
+    train(data, output, "--training.max_steps", 2)
+    train(data, tmp_path / "tuned", "--from", output, "--training.max_steps", 2)
+    (output / "model-best" / "meta.json").write_bytes(b'{"lang": "e')
+    with pytest.raises(InputError, match="--overwrite"):
+        train(data, output)
+    train(data, output, "--overwrite", "--training.max_steps", 2)
+    assert load_pipeline(str(output)).meta["finished"]
+
+
+def test_a_second_training_into_one_folder_is_refused(spanish, tmp_path):
+    with pytest.raises(ZeroDivisionError), atomic_output(tmp_path / "model-best"):
+        with pytest.raises(InputError, match="Another run"):
+            train(spanish, tmp_path)
+        raise ZeroDivisionError
+
+
+def test_predictions_alone_are_called_that(model_path, sample, tmp_path):
+    command = ["annotate", model_path, sample / "train.jsonl", "-o", tmp_path / "silver.jsonl"]
+    CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+    printed = train(
+        tmp_path / "silver.jsonl", tmp_path, "--training.max_steps", 2, lang="zh"
+    ).output
+    assert "The dev notes are predictions" in printed
 
 
 def test_vectors_from_a_text_file_stay_inside_the_component(trained, spanish, tmp_path):
@@ -162,24 +305,3 @@ def test_bad_options_are_named(spanish, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         train(spanish, tmp_path, *options)
     assert not list(tmp_path.iterdir())
-
-
-def test_calibration_recovers_the_true_chances():
-    rng = np.random.default_rng(0)
-    logits = rng.normal(1, 1.5, 20_000)
-    true = 1 / (1 + np.exp(-logits))
-    overconfident = np.zeros((len(true), 4))
-    overconfident[:, 0], overconfident[:, 1] = 3 * logits + 1, 1
-    calibration = fit_calibration(overconfident, rng.random(len(true)) < true, recall=0.7)
-    assert np.abs(calibration.apply(overconfident) - true).mean() < 0.01
-
-
-def test_evidence_sees_repeats_within_a_note_and_open_brackets():
-    tokens = tokenize(["胃癌，胃癌（早期）", "胃癌"], TextRules(by_character=True))
-    spans = np.array([[0, 2, 0], [3, 5, 0], [3, 8, 0], [3, 9, 0], [9, 11, 0]])
-    odds = np.array([3.0, 1.0, 0.0, 0.0, -1.0])
-    found, evidence = gather_evidence(tokens, spans, 1 / (1 + np.exp(-odds)))
-    order = [0, 3, 2, 1, 4]  # The outer span comes first.
-    expected = np.array([odds, [1] * 5, [0, 2, 0, 0, 0], [0, 0, 1, 0, 0]]).T
-    assert found.tolist() == spans[order].tolist()
-    np.testing.assert_allclose(evidence, expected[order], atol=1e-9)

@@ -22,7 +22,7 @@ from .workbooks import workbook_rows
 Batch = list[Record | BadRow]
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "txt")
-# About half a second of a fast model's work: cheap to send, and little to lose in a crash.
+# About a quarter of a second of a fast model's work: cheap to send, and little to lose in a crash.
 BATCH_CHARACTERS = 200_000
 BATCH_ROWS = 1000
 # Unlike the other formats, an array is held in memory whole.
