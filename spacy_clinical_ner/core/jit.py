@@ -1,4 +1,8 @@
-"""Numba compilation, cached on disk."""
+"""Numba compilation, cached on disk.
+
+A first run compiles some twenty kernels. Each NumPy function that one calls is compiled too, so
+they keep to loops and ``np.empty``.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -7,15 +11,26 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: Any = {
+    "nogil": True,
+    # Reordered sums let loops vectorise. Infinities keep their meaning.
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use. If the package's folder is read-only, Numba caches in the user's."""
-    # Reordered sums let loops vectorise. Infinities keep their meaning.
-    options: Any = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # No folder is writable, as in a locked-down container.
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """A function that only kernels call. It compiles sooner, as Python needs no way into it."""
+    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
 
 
 def inlined(function: Function) -> Function:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.jit import inlined, kernel
+from ..core.jit import inlined, kernel, subkernel
 from .scheme import tag_offsets
 from .simd import LANES, larger, load, splat, spread, store, total
 
@@ -46,13 +46,13 @@ def _pad(matrix: np.ndarray) -> np.ndarray:
 
 def layer_potentials(emissions: np.ndarray, first: int, tags: int) -> np.ndarray:
     """The exponentials of the columns ``first : first + tags``, with each row's largest as 1."""
-    shifted = _shift_rows(emissions, first, tags)
+    shifted = np.zeros((len(emissions), tags + LANES), np.float32)
+    _shift_rows(emissions, first, tags, shifted)
     return np.exp(shifted, out=shifted)
 
 
 @kernel
-def _shift_rows(emissions: np.ndarray, first: int, tags: int) -> np.ndarray:
-    shifted = np.zeros((len(emissions), tags + LANES), np.float32)
+def _shift_rows(emissions: np.ndarray, first: int, tags: int, shifted: np.ndarray) -> None:
     for t in range(len(emissions)):
         # Unsigned, or Numba's check for a negative index keeps the loops from vectorising.
         start, top = np.uint64(first), emissions[t, first]
@@ -61,7 +61,6 @@ def _shift_rows(emissions: np.ndarray, first: int, tags: int) -> np.ndarray:
         for tag in range(np.uint64(tags)):
             # The worst tag stays within the range of float32's exp.
             shifted[t, tag] = max(emissions[t, start + tag] - top, np.float32(-80.0))
-    return shifted
 
 
 @inlined
@@ -83,7 +82,7 @@ def _product(
     return _join(_join(a, b, best_only), _join(c, d, best_only), best_only)
 
 
-@kernel
+@subkernel
 def forward(potentials: np.ndarray, moves: Moves, best_only: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return ``alpha``, and ``scales``, whose product is the partition function.
 
@@ -93,7 +92,8 @@ def forward(potentials: np.ndarray, moves: Moves, best_only: bool) -> tuple[np.n
     weights, between, _, within = moves
     length, (outside, _, end, inside) = len(potentials), tag_offsets(len(weights))
     alpha, scales = np.empty((length + 1, potentials.shape[1])), np.empty(length + 1)
-    alpha[0] = 0.0
+    for tag in range(alpha.shape[1]):
+        alpha[0, tag] = 0.0
     alpha[0, outside] = scales[0] = 1.0
     for t in range(length):
         scale, mass = splat(1.0 / scales[t]), splat(0.0)
@@ -116,7 +116,7 @@ def forward(potentials: np.ndarray, moves: Moves, best_only: bool) -> tuple[np.n
     return alpha, scales
 
 
-@kernel
+@subkernel
 def backward(potentials: np.ndarray, moves: Moves, scales: np.ndarray) -> np.ndarray:
     """Return ``beta``, such that ``alpha * beta`` is each tag's probability at each token."""
     weights, _, between, within = moves
@@ -140,7 +140,7 @@ def backward(potentials: np.ndarray, moves: Moves, scales: np.ndarray) -> np.nda
     return beta
 
 
-@kernel
+@subkernel
 def viterbi(potentials: np.ndarray, moves: Moves) -> np.ndarray:
     """The best legal path."""
     best, _ = forward(potentials, moves, True)
@@ -160,7 +160,7 @@ def viterbi(potentials: np.ndarray, moves: Moves) -> np.ndarray:
     return path
 
 
-@kernel
+@subkernel
 def add_expectations(
     potentials: np.ndarray,
     moves: Moves,

@@ -6,6 +6,7 @@ from typing import Literal
 import torch
 from torch import nn
 from torch.nn import functional as F
+from torch.overrides import handle_torch_function, has_torch_function_unary
 
 from .dropout import Dropout
 from .encoder import Encoder
@@ -31,6 +32,8 @@ class Conv(nn.Module):
         self.dilation = dilation if size > 1 else 2
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if has_torch_function_unary(x):  # To a tracer, the whole layer is one operation.
+            return handle_torch_function(Conv.forward, (x,), self, x)
         image, weight = x.unsqueeze(1).permute(0, 3, 1, 2), self.weight.permute(0, 3, 1, 2)
         y = F.conv2d(image, weight, self.bias, padding=(0, self.reach), dilation=(1, self.dilation))
         return y.permute(0, 2, 3, 1).squeeze(1)

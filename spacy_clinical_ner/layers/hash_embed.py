@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from ..text.features import BUCKETS, parse_features
+from ..text.features import BUCKETS, layout_buckets, parse_features
 from ..text.featurizers import FeatureRows, drop_missing, renumber
 from ..text.rules import TextRules
 from ..text.tokens import Tokens
@@ -43,6 +43,7 @@ class HashEmbed(Embedder):
         super().__init__()
         self.width, self.max_rows, self.feature_dropout = width, max_rows, feature_dropout
         self.features = parse_features(character_features if rules.by_character else word_features)
+        self.rules = rules
         self.table = nn.Parameter(torch.empty(0, row_width or members * width))
         # Short rows keep the table small under a wide encoder, and an ensemble shares them.
         self.widen = nn.Linear(row_width, members * width, bias=False) if row_width else None
@@ -57,7 +58,10 @@ class HashEmbed(Embedder):
         # A model that is already full still gets room for a new corpus.
         room = max(self.max_rows - len(self.table), self.max_rows // 4)
         self.learnt_rows = len(self.table)
-        self._assign_rows(self.find_rows.count_missing(batches()), room)
+        counts = self.find_rows.count_buckets(batches())
+        # Training lays the notes out in other ways too, and needs rows to learn those in.
+        counts[layout_buckets(self.features, self.rules)] = counts.max() + 2
+        self._assign_rows(counts, room)
         self._lengthen_table(len(self.buckets))
 
     def fit_while_training(self) -> None:
@@ -67,8 +71,7 @@ class HashEmbed(Embedder):
 
     def featurize(self, tokens: Tokens) -> tuple[np.ndarray | None, ...]:
         if self.training and self._sightings is not None and len(self.buckets) < len(self.table):
-            self._sightings += self.find_rows.count_missing([tokens])
-            self._sightings[self.find_rows.row_of_bucket >= 0] = 0
+            self._sightings += self.find_rows.count_buckets([tokens])
             self._assign_rows(self._sightings, len(self.table) - len(self.buckets))
         rows, offsets = self.find_rows(tokens)
         distinct = None
@@ -100,7 +103,7 @@ class HashEmbed(Embedder):
         return F.layer_norm(x.unflatten(1, (-1, self.width)), (self.width,), eps=1e-3)
 
     def _assign_rows(self, counts: np.ndarray, most: int) -> None:
-        repeated = np.flatnonzero(counts > 1)
+        repeated = np.flatnonzero((counts > 1) & (self.find_rows.row_of_bucket < 0))
         commonest = repeated[np.argsort(-counts[repeated], kind="stable")[:most]]
         self.buckets = torch.cat([self.buckets, self.tensor(commonest).int()])
         self._index_rows()

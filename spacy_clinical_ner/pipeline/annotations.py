@@ -48,7 +48,8 @@ def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite:
     ranked = [spans[name] for _, _, _, name in sorted(ranking)]
     if not doc.has_annotation("ENT_IOB"):
         # Ten times as fast as the ``default="outside"`` of set_ents.
-        doc.from_array([ENT_IOB], np.full((len(doc), 1), _OUTSIDE, np.uint64))
+        outside: Any = np.full((len(doc), 1), _OUTSIDE, np.uint64)
+        doc.from_array([ENT_IOB], outside)
         doc.set_ents(_free(ranked, bytearray(len(doc))), default="unmodified")
     elif overwrite:
         doc.set_ents(_free([*ranked, *doc.ents], bytearray(len(doc))), default="outside")

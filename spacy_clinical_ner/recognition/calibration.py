@@ -8,6 +8,8 @@ from ..core.jit import kernel
 from ..text.features import hash_spans
 from ..text.tokens import Tokens
 
+_OPENING, _CLOSING = b"()"
+
 
 class Calibration(NamedTuple):
     """A logistic model over an entity's ``evidence``, and the confidence to require.
@@ -56,12 +58,12 @@ def _evidence(
     starts: np.ndarray,
     ends: np.ndarray,
 ) -> np.ndarray:
-    evidence, first, best = np.ones((len(odds), 4)), 0, -np.inf
+    evidence, first, best = np.empty((len(odds), 4)), 0, -np.inf
     for rank, span in enumerate(order):
         depth = 0
         for char in chars[starts[span] : ends[span]]:
-            depth += int(char == ord("(")) - int(char == ord(")"))
-        evidence[span, 0], evidence[span, 3] = odds[span], depth != 0
+            depth += int(char == _OPENING) - int(char == _CLOSING)
+        evidence[span, 0], evidence[span, 1], evidence[span, 3] = odds[span], 1, depth != 0
         best = max(best, odds[span])
         if rank + 1 == len(order) or mentions[order[rank + 1]] != mentions[span]:
             for same in order[first : rank + 1]:

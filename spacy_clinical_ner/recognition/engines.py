@@ -1,5 +1,6 @@
 """What runs a network when it predicts: torch, or ONNX Runtime in 8-bit integers."""
 
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..core.jit import kernel
 from ..layers.embedder import as_tensors
 from ..layers.network import Network
 from ..text.tokens import Tokens
+from .int8 import NotTranslatable, translate
 
 
 class Engine(Protocol):
@@ -23,12 +25,8 @@ class Engine(Protocol):
 def choose_engine(network: Network, *, int8: bool) -> Engine:
     """The fastest engine that can run this network where its weights are."""
     if int8 and network.device.type == "cpu" and network.gap is not None:
-        from .int8 import NotTranslatable, translate
-
-        try:
+        with suppress(NotTranslatable):
             return Int8Engine(network, *translate(network))
-        except NotTranslatable:
-            pass
     return TorchEngine(network)
 
 

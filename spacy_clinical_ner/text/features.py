@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.jit import kernel
+from ..core.jit import kernel, subkernel
 from .characters import ACCENT, GAP, HAN, NEWLINE
-from .tokens import Tokens
+from .rules import TextRules
+from .tokens import Tokens, tokenize
 
 BUCKETS = 2**20
 _TOKENS, _PREFIX, _SUFFIX, _INFIXES, _SHAPE, _BRACKETS, _LINES = range(7)
@@ -50,6 +52,25 @@ def hash_features(tokens: Tokens, features: np.ndarray) -> tuple[np.ndarray, np.
     return _hash_features(*arrays, tokens.bounds, hash_tokens(tokens), features)
 
 
+def layout_buckets(features: np.ndarray, rules: TextRules) -> np.ndarray:
+    """The buckets that whitespace can give, which notes in running prose never show."""
+    words = (
+        "1",
+        "12",
+        "1234",
+        "-",
+        "癌",
+        *(w[:n] for w in ("aaaaa", "Aaaaa", "AAAAA") for n in range(1, 6)),
+    )
+    gaps = ("", " ", "\n", "\t")
+    texts = [
+        f"{'.' * length}{before}{word}{after}."
+        for length, before, word, after in product((1, 25, 45, 65), gaps, words, gaps)
+    ]
+    layout = features[np.isin(features[:, 0], (_SHAPE, _LINES))]
+    return np.unique(hash_features(tokenize(texts, rules), layout)[0])
+
+
 def hash_tokens(tokens: Tokens) -> np.ndarray:
     """A 64-bit hash of each token, blind to case and accents."""
     return hash_spans(tokens.chars, tokens.kinds, tokens.starts, tokens.ends)
@@ -60,23 +81,25 @@ def hash_spans(
     chars: np.ndarray, kinds: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
     """A 64-bit hash of each span of characters, blind to case and accents."""
-    hashes = np.zeros(len(starts), np.int64)
+    hashes = np.empty(len(starts), np.int64)
     for i in range(len(starts)):
+        hashes[i] = 0
         for position in range(starts[i], ends[i]):
             if kinds[position] != ACCENT:
                 hashes[i] = mix(hashes[i], chars[position])
     return hashes
 
 
-@kernel
+@subkernel
 def mix(state: Any, value: Any) -> Any:
     """One step of the hash."""
-    # Signed by force: Numba would otherwise shift some argument types without their sign.
-    mixed = (np.int64(state) ^ np.int64(value)) * 0x2545F4914F6CDD1D + 1
+    # Unsigned, since the compiler may assume that a signed product never overflows.
+    wrapped = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x2545F4914F6CDD1D)
+    mixed = np.int64(wrapped + np.uint64(1))
     return mixed ^ (mixed >> 29)
 
 
-@kernel
+@subkernel
 def _hash_shape(kinds: np.ndarray, start: int, end: int, length: int) -> int:
     before = kinds[start - 1] if start else NEWLINE
     shape = min(before, NEWLINE + 1) * 4 + min(kinds[end], NEWLINE + 1)
@@ -84,7 +107,7 @@ def _hash_shape(kinds: np.ndarray, start: int, end: int, length: int) -> int:
     return ((shape * 16 + kinds[start]) * 16 + last) * 16 + min(length, 5)
 
 
-@kernel
+@subkernel
 def _hash_break(kinds: np.ndarray, end: int, start: int) -> int:
     """For the whitespace ``end:start``: 0, unless it is a line break or a gap.
 
@@ -110,10 +133,14 @@ def _hash_features(
     token_hashes: np.ndarray,
     features: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    most = len(starts) * (len(features) + (features[:, 0] == _LINES).sum())
-    most += (features[:, 0] == _INFIXES).sum() * (ends - starts).sum()
-    hashes, offsets = np.empty(most, np.int64), np.zeros(len(starts) + 1, np.int64)
-    letters, count = np.empty((ends - starts).max() if len(starts) else 0, np.int64), 0
+    most = longest = characters = count = 0
+    for t in range(len(starts)):
+        longest, characters = max(longest, ends[t] - starts[t]), characters + ends[t] - starts[t]
+    for feature in range(len(features)):
+        kind = features[feature, 0]
+        most += characters if kind == _INFIXES else len(starts) * (1 + (kind == _LINES))
+    hashes, offsets = np.empty(most, np.int64), np.empty(len(starts) + 1, np.int64)
+    letters, offsets[0] = np.empty(longest, np.int64), 0
     for note in range(len(bounds) - 1):
         bracketed_until = -1
         for t in range(bounds[note], bounds[note + 1]):
@@ -156,4 +183,6 @@ def _hash_features(
                         hashes[count] = state
                         count += 1
             offsets[t + 1] = count
-    return (hashes[:count] >> 32) & (BUCKETS - 1), offsets
+    for i in range(count):
+        hashes[i] = (hashes[i] >> 32) & (BUCKETS - 1)
+    return hashes[:count], offsets

@@ -31,20 +31,19 @@ class FeatureRows:
         buckets, offsets = hash_features(tokens, self.features)
         return drop_missing(self.row_of_bucket.take(buckets), offsets)
 
-    def count_missing(self, batches: Iterable[Tokens]) -> np.ndarray:
-        """How often each bucket that has no row occurs."""
+    def count_buckets(self, batches: Iterable[Tokens]) -> np.ndarray:
+        """How often each bucket occurs."""
         counts = np.zeros(BUCKETS, np.int64)
         for tokens in batches:
             np.add.at(counts, hash_features(tokens, self.features)[0], 1)
-        counts[self.row_of_bucket >= 0] = 0
         return counts
 
 
 @kernel
 def drop_missing(rows: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The same without the rows that are -1."""
-    kept, kept_offsets = np.empty(len(rows), np.int32), np.zeros(len(offsets), np.int32)
-    count = 0
+    kept, kept_offsets = np.empty(len(rows), np.int32), np.empty(len(offsets), np.int32)
+    count = kept_offsets[0] = 0
     for t in range(len(offsets) - 1):
         for i in range(offsets[t], offsets[t + 1]):
             kept[count] = rows[i]

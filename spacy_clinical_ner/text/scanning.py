@@ -32,7 +32,7 @@ def hide_hyphenation(points: np.ndarray, kinds: np.ndarray, origins: np.ndarray)
                 after = position + 1 + (points[position + 1] == _CR)
                 breaks_line = after + 1 < stop and points[after] == _LF
                 if breaks_line and kinds[position - 1] == LOWER and kinds[after + 1] == LOWER:
-                    kinds[position : after + 1] = INVISIBLE
+                    kinds[position] = kinds[position + 1] = kinds[after] = INVISIBLE
             found |= kinds[position] == INVISIBLE
     return found
 
@@ -50,7 +50,7 @@ def find_tokens(kinds: np.ndarray, by_character: bool) -> tuple[np.ndarray, np.n
                 count += 1
             ends[count - 1] = position + 1
         previous = kind
-    return starts[:count].copy(), ends[:count].copy()
+    return starts[:count], ends[:count]
 
 
 @kernel
@@ -61,11 +61,12 @@ def read_whitespace(
 
     Returns for each token whether a blank line comes before it.
     """
-    after_blank_line = np.zeros(len(starts), np.bool_)
+    after_blank_line = np.empty(len(starts), np.bool_)
     for note in range(len(bounds) - 1):
         first, last = bounds[note], bounds[note + 1]
         if first < last:
             kinds[starts[first] - 1] = kinds[ends[last - 1]] = NEWLINE
+            after_blank_line[first] = False
         for token in range(first + 1, last):
             start, end = ends[token - 1], starts[token]
             breaks, wide = 0, end - start >= 3

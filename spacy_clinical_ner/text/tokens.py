@@ -100,7 +100,8 @@ def tokenize(texts: Sequence[str], rules: TextRules) -> Tokens:
 @kernel
 def join_ranges(firsts: np.ndarray, lasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of all the ranges ``first:last`` in one array, and the ranges' bounds in it."""
-    bounds = np.zeros(len(firsts) + 1, np.int64)
+    bounds = np.empty(len(firsts) + 1, np.int64)
+    bounds[0] = 0
     for i in range(len(firsts)):
         bounds[i + 1] = bounds[i] + lasts[i] - firsts[i]
     numbers = np.empty(bounds[-1], np.int64)

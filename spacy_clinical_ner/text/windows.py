@@ -31,7 +31,7 @@ def cut_windows(bounds: np.ndarray, size: int, margin: int) -> np.ndarray:
                 windows[2, count], windows[3, count] = start, stop
                 count += 1
             start = stop
-    return windows[:, :count].copy()
+    return windows[:, :count]
 
 
 class Grid(NamedTuple):

@@ -45,12 +45,12 @@ def _find_words(
     token_starts, token_ends = find_tokens(kinds, by_character)
     most = 2 * len(token_starts) + 1
     starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
-    spaces = np.zeros(most, np.bool_)
+    spaces = np.empty(most, np.bool_)
     count = position = 0
     for token in range(len(token_starts) + 1):
         start = token_starts[token] if token < len(token_starts) else len(points)
         if position < start:
-            starts[count], ends[count] = position, start
+            starts[count], ends[count], spaces[count] = position, start, False
             count += 1
         if token < len(token_starts):
             end = token_ends[token]
@@ -58,8 +58,9 @@ def _find_words(
             spaces[count] = end < len(points) and points[end] == 32
             position = end + spaces[count]
             count += 1
-    hashes = np.ones(count, np.int64)
+    hashes = np.empty(count, np.int64)
     for word in range(count):
+        hashes[word] = 1
         for position in range(starts[word], ends[word]):
             hashes[word] = mix(hashes[word], points[position])
     return starts[:count], ends[:count], spaces[:count], hashes

@@ -82,7 +82,7 @@ def corpora(
     group_by: str | None = None,
     piece_length: int = 128,
     replace_mentions: float = 0.0,
-    vary_layout: float = 0.2,
+    vary_layout: float = 0.1,
     format: str | None = None,
     encoding: str = "utf-8",
     annotator: str | None = None,

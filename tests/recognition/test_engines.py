@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 import torch
 from hypothesis import given
@@ -11,6 +12,8 @@ from spacy_clinical_ner.layers.encoder import Encoder
 from spacy_clinical_ner.pipeline.origins import New
 from spacy_clinical_ner.pipeline.trainable import build_model
 from spacy_clinical_ner.recognition.engines import Int8Engine, TorchEngine, choose_engine
+from spacy_clinical_ner.recognition.int8 import translate
+from spacy_clinical_ner.recognition.onnx_graph import Graph
 from spacy_clinical_ner.text.tokens import tokenize
 
 TEXTS = [
@@ -69,15 +72,25 @@ def test_a_notes_emissions_are_the_same_to_the_bit_in_any_batch(fast, texts):
 
 
 def test_weights_cannot_overflow_a_processor_without_vnni(fast):
-    import onnx
-
-    from spacy_clinical_ner.recognition.int8 import translate
-
     constants = map(
         onnx.numpy_helper.to_array, onnx.load_from_string(translate(fast)[0]).graph.initializer
     )
     largest = max(np.abs(array).max() for array in constants if array.dtype == np.int8)
     assert 2 * 255 * int(largest) <= np.iinfo(np.int16).max
+
+
+def test_the_onnx_package_reads_our_graph_as_we_meant_it():
+    graph, table = Graph(), np.arange(600, dtype=np.int32).reshape(200, 3)
+    output = graph.add(
+        "Op", graph.add_input("x", "uint8"), table, axis=300, epsilon=0.5, domain="d"
+    )
+    model = onnx.load_from_string(graph.to_bytes(output))
+    [node], [constant] = model.graph.node, model.graph.initializer
+    assert node == onnx.helper.make_node(
+        "Op", ["x", constant.name], [output], domain="d", axis=300, epsilon=0.5
+    )
+    assert np.array_equal(onnx.numpy_helper.to_array(constant), table)
+    assert model.graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.UINT8
 
 
 class Unnormalised(Encoder):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.text.alignment import align
-from spacy_clinical_ner.text.features import hash_features, parse_features
+from spacy_clinical_ner.text.features import hash_features, hash_tokens, parse_features
 from spacy_clinical_ner.text.rules import TextRules
 from spacy_clinical_ner.text.tokens import tokenize
 
@@ -55,6 +55,15 @@ def test_few_cantemist_entities_miss_the_tokens(shared_data):
     )
     assert sum(len(note.entities) + len(note.unusable) for note in notes) == 16_030
     assert len(placed) >= 16_020
+
+
+@given(st.text("abcñ", min_size=1))
+def test_the_compiled_hash_is_the_one_in_whole_numbers(word):
+    expected = 0
+    for char in word.replace("ñ", "n"):
+        mixed = ((expected ^ ord(char)) * 0x2545F4914F6CDD1D + 1 + 2**63) % 2**64 - 2**63
+        expected = mixed ^ (mixed >> 29)
+    assert hash_tokens(tokenize([word], TextRules(by_character=False))).tolist() == [expected]
 
 
 def test_hashes_never_change():
