@@ -27,6 +27,8 @@ class HashEmbed(Embedder):
     """
 
     buckets: torch.Tensor  # The bucket of each row in use.
+    ones: torch.Tensor
+    zeros: torch.Tensor
 
     def __init__(
         self,
@@ -50,6 +52,9 @@ class HashEmbed(Embedder):
         # How many rows had been learnt before the last ``fit``.
         self.learnt_rows = 0
         self.register_buffer("buckets", torch.empty(0, dtype=torch.int32))
+        # torch's layer norm is twice as fast with a gain and a shift as without.
+        self.register_buffer("ones", torch.ones(width), persistent=False)
+        self.register_buffer("zeros", torch.zeros(width), persistent=False)
         self.vectors = Vectors(width=members * width, rules=rules)
         self._index_rows()
         self._sightings: np.ndarray | None = None
@@ -100,7 +105,8 @@ class HashEmbed(Embedder):
             x = self.widen(x)
         if words is not None:
             x = x + self.vectors(words, dropout=self.feature_dropout * self.training)
-        return F.layer_norm(x.unflatten(1, (-1, self.width)), (self.width,), eps=1e-3)
+        x = x.unflatten(1, (-1, self.width))
+        return F.layer_norm(x, (self.width,), self.ones, self.zeros, eps=1e-3)
 
     def _assign_rows(self, counts: np.ndarray, most: int) -> None:
         repeated = np.flatnonzero((counts > 1) & (self.find_rows.row_of_bucket < 0))

@@ -14,6 +14,7 @@ from .pieces import Cutter
 # The share of the pieces without entities that an epoch shows. They teach little, and calibration
 # undoes the bias.
 EMPTY_PIECES = 0.3
+_TOKENS_FOR_USUAL_LISTS, _MOST_LIST_BOOST = 400_000, 4
 
 
 class Recipe(NamedTuple):
@@ -39,7 +40,10 @@ class Epochs:
     @cached_property
     def _augmenters(self) -> tuple[MentionReplacer, Layouts]:
         replace_mentions = MentionReplacer(self.notes, self.recipe.replace_mentions)
-        return replace_mentions, Layouts(self.notes, self.rules, self.recipe.vary_layout)
+        rate = self.recipe.vary_layout
+        # Layout takes a few thousand lists to learn, however short the training is.
+        boost = min(max(_TOKENS_FOR_USUAL_LISTS / self.tokens, 1), _MOST_LIST_BOOST)
+        return replace_mentions, Layouts(self.notes, self.rules, rate=rate, list_rate=rate * boost)
 
     def draw(self, rng: random.Random) -> Iterator[Record]:
         """One epoch."""

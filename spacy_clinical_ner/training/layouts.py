@@ -19,7 +19,7 @@ _PUNCTUATION = re.compile(r"[,;:\n，；：、。]|\.(?!\d)")
 _SEPARATOR = re.compile(r"[,;，；、。]\s*|\.\s+")
 # "{}" stands for the item's number.
 _MARKERS = (
-    *[""] * 20,  # With nothing to mark an item, a list is hardest to read.
+    *[""] * 36,  # With nothing to mark an item, a list is hardest to read.
     *("  ", "    ", "\t"),
     *("- ", "-", "• ", "* ", "· ", "– ", "● ", "+ ", "> "),
     *("{}. ", "{}.", "{}) ", "({}) ", "{}.- ", "{}、", "（{}）", "{} ", "{}\t"),
@@ -37,10 +37,12 @@ class _Material:
 
 
 class Layouts:
-    """Gives the share ``rate`` of the pieces another layout, and adds about as many short lists."""
+    """Gives the share ``rate`` of the pieces another layout, and follows some with a short list."""
 
-    def __init__(self, records: Sequence[Record], rules: TextRules, rate: float) -> None:
-        self.rate, self.by_character = rate, rules.by_character
+    def __init__(
+        self, records: Sequence[Record], rules: TextRules, *, rate: float, list_rate: float
+    ) -> None:
+        self.rate, self.list_rate, self.by_character = rate, list_rate, rules.by_character
         # About how many characters a word or two take.
         self.unit = 3 if rules.by_character else 10
         self.materials: dict[frozenset | None, _Material] = defaultdict(_Material)
@@ -50,10 +52,10 @@ class Layouts:
     def __call__(self, piece: Record, rng: random.Random) -> Iterator[Record]:
         if piece.unknown or rng.random() >= self.rate:
             yield piece
-            return
-        yield rng.choice((self._wrap, self._wrap, self._break_at_commas, _shout))(piece, rng)
+        else:
+            yield rng.choice((self._wrap, self._wrap, self._break_at_commas, _shout))(piece, rng)
         material = self.materials[piece.looked_for]
-        if material.mentions:
+        if material.mentions and rng.random() < self.list_rate:
             yield join_phrases(self._list(material, rng), piece)
 
     def _collect(self, record: Record, material: _Material) -> None:
@@ -69,8 +71,8 @@ class Layouts:
         """A heading perhaps, and some items: one to a line, in a table's cells or in one line."""
         labels, marker, case = list(material.mentions), rng.choice(_MARKERS), _choose_case(rng)
         label = rng.choice(labels) if rng.random() < 0.6 else None
-        border = rng.choice(_CELL_BORDERS) if rng.random() < 0.25 else ""
-        ending = rng.choice(["\n"] * 8 + [".\n", ";\n", "\t", "\t", "\t", " | "])
+        border = rng.choice(_CELL_BORDERS) if rng.random() < 0.15 else ""
+        ending = rng.choice(["\n"] * 9 + ["\t"] * 4 + [".\n", ";\n", " | "])
         if self.by_character and rng.random() < 0.2:
             ending = rng.choice("  、；")
         others = rng.choice((0.0, 0.2, 0.5))

@@ -95,5 +95,7 @@ def test_every_entity_of_a_varied_layout_is_a_real_mention(note, other, rng, lan
         return {"".join(quote.split()) for quote in quotes(*records)}
 
     note, other = note.trimmed(), other.trimmed()
-    varied = list(Layouts([note, other], TextRules.for_language(lang), 1.0)(note, rng))
+    varied = list(
+        Layouts([note, other], TextRules.for_language(lang), rate=1, list_rate=1)(note, rng)
+    )
     assert squeezed(varied[0]) == squeezed(note) and squeezed(*varied) <= squeezed(note, other)
