@@ -1,8 +1,9 @@
-"""Every preset beside spaCy's ``ner``: accuracy, speed and memory, as tables and a chart.
+"""Every preset beside spaCy's ``ner``: accuracy, training time and memory, as tables.
 
 python -m benchmarks.compare [--data DIR] [--only PATTERN]
 
 Finished runs are kept under output/benchmarks, so the command can be stopped and continued.
+The chart also needs the speeds that ``benchmarks.annotation`` measures.
 """
 
 from collections.abc import Callable
@@ -11,8 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import srsly
 import typer
 
+from .annotation import SPEEDS
 from .cells import time_cells
 from .report import write_report
 from .runs import NAMES, Bench, cached
@@ -34,11 +37,9 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
     if corpus != "resume":
         runs["ner"] = bench.ner
         runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
-        runs["speed"] = partial(bench.speed, models=["ner", "fast-0", "accurate", paper])
     if corpus == "yidu":
         runs["accurate+vectors"] = ours("--preset", "accurate", "--vectors", vectors)
         runs["cells"] = lambda _: time_cells()
-        runs["40-labels"] = bench.many_labels
     return runs
 
 
@@ -62,10 +63,10 @@ def main(
                 results.setdefault(corpus, {})[name] = cached(saved, partial(run, name))
             else:
                 missing.append(f"{corpus}/{name}")
-    if missing:
-        print(f"The report waits for {len(missing)} more runs.")
+    if missing or not SPEEDS.exists():
+        print(f"The report waits for {len(missing)} more runs, or for benchmarks.annotation.")
         return
-    write_report(results, Path("docs"))
+    write_report(results, srsly.read_json(SPEEDS), Path("docs"))
 
 
 if __name__ == "__main__":

@@ -15,10 +15,9 @@ PAPERS = ("idcnn-bilstm-highway", "parallel-attention")
 Runs = dict[str, Any]
 
 
-def write_report(results: dict[str, Runs], docs: Path) -> None:
+def write_report(results: dict[str, Runs], speeds: dict[str, Runs], docs: Path) -> None:
     tables = {
         "accuracy": accuracy(results),
-        "annotation": annotation(results),
         "training": training(results),
         "resources": resources(results),
         "cells": markdown_table(
@@ -27,7 +26,7 @@ def write_report(results: dict[str, Runs], docs: Path) -> None:
         ),
     }
     fill(docs / "benchmarks.md", tables)
-    chart(results).savefig(docs / "benchmarks.png", dpi=130)
+    chart(results, speeds).savefig(docs / "benchmarks.png", dpi=130)
 
 
 def table(
@@ -67,26 +66,6 @@ def accuracy(results: dict[str, Runs]) -> str:
     for preset in ("accurate", *PAPERS):
         rows |= {f"`{preset}`": f1(preset), f"`{preset}` with vectors": f1(f"{preset}+vectors")}
     return table("Strict test F1", results, NAMES, rows)
-
-
-def annotation(results: dict[str, Runs]) -> str:
-    def times(model: str, case: str, run: str = "speed") -> Callable[[Runs], str]:
-        return lambda runs: f"{runs[run][model][case] / runs[run]['ner'][case]:.1f}×"
-
-    def first_note(runs: Runs) -> str:
-        return f"{runs['speed']['fast']['first note'] - runs['speed']['ner']['first note']:+.1f} s"
-
-    rows = {
-        "spaCy `ner`, characters a second": lambda runs: f"{runs['speed']['ner']['pipe']:,.0f}",
-        "`fast`, `nlp.pipe`": times("fast", "pipe"),
-        "`fast`, `nlp(text)`": times("fast", "one note"),
-        "`fast`, short sentences": times("fast", "sentences"),
-        "`fast`, a note of a million characters": times("fast", "huge note"),
-        "`fast`, 40 labels": times("fast", "pipe", "40-labels"),
-        **{f"`{preset}`, `nlp.pipe`": times(preset, "pipe") for preset in ("accurate", *PAPERS)},
-        "`fast`, start, load and one note": first_note,
-    }
-    return table("Against spaCy's `ner`", results, TIMED, rows)
 
 
 def training(results: dict[str, Runs]) -> str:
@@ -143,19 +122,19 @@ def resources(results: dict[str, Runs]) -> str:
     return table("", results, NAMES, rows)
 
 
-def chart(results: dict[str, Runs]) -> Figure:
+def chart(results: dict[str, Runs], speeds: dict[str, Runs]) -> Figure:
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     for axes, corpus in zip(figure.subplots(1, 2), TIMED, strict=True):
-        runs = results[corpus]
-        for model, speeds in runs["speed"].items():
+        runs, rates = results[corpus], speeds[NAMES[corpus]]
+        for model in rates:
             f1 = mean(seeds(runs)) if model == "fast" else 100 * runs[model]["ents_f"]
-            point = speeds["pipe"] / runs["speed"]["ner"]["pipe"], f1
+            point = rates[model]["pipe"] / rates["ner"]["pipe"], f1
             axes.scatter(*point, color=GREY if model == "ner" else BLUE)
             label = "spaCy ner" if model == "ner" else model
             offset = (0, -14 if model in PAPERS else 7)
             axes.annotate(label, point, offset, textcoords="offset points", ha="center")
-        axes.set(title=NAMES[corpus], xscale="log", xlim=(0.6, 22), ylabel="Strict test F1")
-        axes.set_xticks([1, 2, 5, 10, 20], ["1×", "2×", "5×", "10×", "20×"])
+        axes.set(title=NAMES[corpus], xscale="log", xlim=(0.6, 45), ylabel="Strict test F1")
+        axes.set_xticks([1, 2, 5, 10, 25], ["1×", "2×", "5×", "10×", "25×"])
         axes.set_xlabel("Speed of nlp.pipe against spaCy's ner, one core")
         axes.margins(y=0.15)
         tidy(axes)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ from spacy_clinical_ner.formats.annotations import jsonl
 from .process import Cost, measure
 
 COMMAND = "spacy_clinical_ner"
-FIRST_NOTE = "import spacy, sys; spacy.load(sys.argv[1])(sys.argv[2])"
 NAMES = {"yidu": "Yidu-S4K", "cantemist": "CANTEMIST", "resume": "Resume"}
 FOLDERS = {"yidu": "yidu-s4k", "cantemist": "cantemist", "resume": "resume-ner"}
 
@@ -80,34 +79,6 @@ class Bench:
             **self._scores(name),
             **self._annotation(name),
         }
-
-    def speed(self, name: str, models: list[str]) -> dict[str, Any]:
-        output = self.folder / f"{name}.raw"
-        paths = {model.removesuffix("-0"): self.model(model) for model in models}
-        named = [f"{model}={path}" for model, path in paths.items()]
-        self.run("benchmarks.speed", self.dev, self.test, output, *named)
-        results = srsly.read_json(output)
-        text = read_notes(self.test)[0].text
-        for model in {"ner", "fast"} & {*paths}:
-            starts = (measure("-c", FIRST_NOTE, paths[model], text).seconds for _ in range(3))
-            results[model]["first note"] = min(starts)
-        return results
-
-    def many_labels(self, name: str) -> dict[str, Any]:
-        """Both models on 40 made-up labels, briefly trained: only their speed means anything."""
-        relabelled = self.folder / name / "train.jsonl"
-        other = replace(self, folder=relabelled.parent, train=relabelled, dev=relabelled)
-        notes = read_notes(self.train)[:150]
-        for note in notes:
-            note.entities = [
-                Entity(start, end, f"L{ord(note.text[end - 1]) % 40}")
-                for start, end in (entity.offsets for entity in note.entities)
-            ]
-        with atomic_output(other.train) as staged:
-            jsonl.write(notes, staged)
-        other.ner("ner", "--epochs", 3)
-        other.ours("fast", "--settings.epochs", 8)
-        return other.speed("speed", ["ner", "fast"])
 
     def _scores(self, name: str) -> dict[str, Any]:
         output = self.folder / name / "scores.json"

@@ -1,6 +1,6 @@
 """What it costs a model when notes are written another way, or their entities come as lists.
 
-python -m benchmarks.variants MODEL GOLD
+python -m benchmarks.variants NAME=MODEL=GOLD... [--page docs/benchmarks.md]
 """
 
 import random
@@ -19,6 +19,8 @@ from spacy_clinical_ner.core.records import Entity, Record, nesting_layers
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels, load_pipeline
+
+from .pages import fill, markdown_table
 
 HEADINGS = {"zh": "出院小结：", "es": "Resumen:", "en": "Summary:"}
 # What goes before and after each item. "{}" is its number.
@@ -145,12 +147,36 @@ def measure_variants(nlp: Language, gold: list[Record]) -> dict[str, dict[str, f
     }
 
 
-def main(model: str, gold: Path) -> None:
-    results = measure_variants(
-        load_pipeline(model), read_notes(gold, ReadOptions(empty_notes="keep"))
-    )
-    for measure, figures in results.items():
-        print(f"{measure}: " + ", ".join(f"{name} {100 * x:.1f}" for name, x in figures.items()))
+def variants_table(results: dict[str, dict[str, dict[str, float]]]) -> str:
+    def cell(figures: dict[str, float], name: str, measure: str) -> str:
+        if name not in figures:
+            return ""
+        first, usual = next(iter(figures.items()))
+        if name == first:
+            return f"{100 * usual:.1f}"
+        return (
+            f"{100 * (figures[name] - usual):+.1f}"
+            if measure == "f1"
+            else f"{figures[name] / usual:.0%}"
+        )
+
+    rows = [
+        [f"{title}: {name}", *(cell(own[measure], name, measure) for own in results.values())]
+        for measure, title in (("f1", "F1"), ("recall", "Recall in lists"))
+        for name in dict.fromkeys(name for own in results.values() for name in own[measure])
+    ]
+    return markdown_table(["", *results], rows)
+
+
+def main(runs: list[str], page: Path | None = None) -> None:
+    results = {}
+    for name, model, gold in (run.split("=") for run in runs):
+        notes = read_notes(Path(gold), ReadOptions(empty_notes="keep"))
+        results[name] = measure_variants(load_pipeline(model), notes)
+    if page:
+        fill(page, {"variants": variants_table(results)})
+    else:
+        print(variants_table(results))
 
 
 if __name__ == "__main__":
