@@ -96,7 +96,7 @@ def train(
     model = str(output / "model-best")
     found = find_entities(load_pipeline(model, gpu_id), (note.text for note in dev_notes))
     print_scores(strict_scores(zip(dev_notes, found, strict=True)))
-    print("These dev notes chose the model and its threshold, so their scores run high.")
+    print("The model was tuned on these dev notes, so their scores run high.")
     print(f"Saved {model}." if finished else f"Interrupted. Saved the best model so far: {model}.")
     print("Next, score it on notes that it has not seen:")
     print(f"  clinical-ner evaluate {shlex.quote(model)} TEST_NOTES --report report.html")

@@ -31,10 +31,11 @@ class _Logger:
             self.bar.console.print(f"Training will take about {math.ceil(minutes)} min.")
         if info and info["step"]:
             left = round(info["seconds"] * max(self.steps - info["step"], 0) / info["step"])
-            self.best = max(self.best, info["score"])
+            f_score = info["other_scores"].get("ents_f") or 0.0
+            self.best = max(self.best, f_score)
             self.bar.console.print(
                 f"Step {info['step']:>{len(str(self.steps))}} of {self.steps}: "
-                f"dev F1 {100 * info['score']:4.1f}, best {100 * self.best:4.1f}, "
+                f"dev F1 {100 * f_score:4.1f}, best {100 * self.best:4.1f}, "
                 f"{left // 60}:{left % 60:02} left"
             )
 

@@ -9,10 +9,12 @@ from spacy.util import registry
 
 from ..learning.schedule import warm_up_and_decay
 from ..pipeline.examples import AnyCorpus
-from .readers import TrainingCorpus, configured_corpus
+from .readers import TrainingCorpus, configured_corpus, configured_notes
 
 # Beyond this many tokens, the number of epochs falls with the square root of the size.
 FULL_EPOCHS_UP_TO = 500_000
+# With fewer, which checkpoint scores best is mostly chance, and the last is the better choice.
+FEWEST_DEV_ENTITIES = 500
 
 
 @registry.schedules("spacy_clinical_ner.WarmupDecay.v1")
@@ -35,11 +37,17 @@ def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> 
     training = nlp.config["training"]
     settings = nlp.config.interpolate()["training"]
     steps = settings["max_steps"]
+    corpus = configured_corpus(nlp, "train")
+    if isinstance(corpus, TrainingCorpus) and corpus.files.train is None:
+        return nlp  # As under ``spacy assemble``, which trains nothing.
     if not steps:
-        corpus = configured_corpus(nlp, "train")
-        if isinstance(corpus, TrainingCorpus) and corpus.files.train is None:
-            return nlp  # As under ``spacy assemble``, which trains nothing.
         steps = max(min_steps, _count_steps(nlp, corpus, epochs, settings["batcher"]))
+    if sum(len(note.entities) for note in configured_notes(nlp, "dev")) < FEWEST_DEV_ENTITIES:
+        # Every checkpoint then scores 0, and of equal ones spaCy keeps the last.
+        weights = training["score_weights"]
+        weights.update(
+            {name: 0.0 for name in weights if name.startswith("ents_") and weights[name]}
+        )
     every = min(settings["eval_frequency"] or -(-steps // evaluations), steps)
     # spaCy evaluates only at multiples of the frequency, so the last step must be one.
     training["eval_frequency"], training["max_steps"] = every, -(-steps // every) * every

@@ -21,9 +21,11 @@ from spacy_clinical_ner.core.files import atomic_output
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.corpus.writing import write_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
+from spacy_clinical_ner.pipeline.component import ClinicalNER
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels, load_pipeline
 from spacy_clinical_ner.recognition.engines import Int8Engine
 from spacy_clinical_ner.recognition.storage import peek_state
+from spacy_clinical_ner.training import schedule
 from spacy_clinical_ner.training.configuring import configure
 from spacy_clinical_ner.training.vectors import vectors_pipeline
 
@@ -216,6 +218,19 @@ def test_the_schedule_rises_and_falls_over_the_planned_steps(spanish):
     assert rates[peak:] == sorted(rates[peak:], reverse=True)
     assert len(planned(**{"settings.epochs": 2000})) == pytest.approx(2 * len(rates), rel=0.02)
     assert len(planned()) == 400
+
+
+def test_a_handful_of_dev_notes_do_not_choose_the_checkpoint(spanish, tmp_path, monkeypatch):
+    falling = iter(range(100, 0, -1))
+    monkeypatch.setattr(ClinicalNER, "score", lambda *_, **__: {"ents_f": next(falling) / 100})
+
+    def saved_score(name):
+        train(spanish, tmp_path / name, "--training.max_steps", 4, "--training.eval_frequency", 2)
+        return spacy.load(tmp_path / name / "model-best").meta["performance"]["ents_f"]
+
+    assert saved_score("last") == 0.98
+    monkeypatch.setattr(schedule, "FEWEST_DEV_ENTITIES", 10)
+    assert saved_score("best") == 0.97
 
 
 def test_a_configs_own_parts_are_used(spanish, tmp_path):
