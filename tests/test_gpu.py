@@ -86,7 +86,7 @@ def test_the_sru_has_the_same_gradients_on_both():
 
 @needs_gpu
 def test_pretraining_on_a_gpu_gives_a_start_for_a_cpu(sample, tiny_bert, tmp_path):
-    options = ["--lang", "zh", "--from", "none", "--teacher", tiny_bert, "--gpu-id", 0]
+    options = ["--lang", "zh", "--teacher", tiny_bert, "--gpu-id", 0]
     arguments = ["pretrain", sample / "train.jsonl", *options, "-o", tmp_path / "pretrained"]
     CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     spacy.require_cpu()

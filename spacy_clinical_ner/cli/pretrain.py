@@ -34,7 +34,7 @@ def pretrain(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option("--from", help="A model to go on from, or none. Else the bundled start."),
+        typer.Option("--from", help="A model to go on from: its folder, zh or es."),
     ] = None,
     epochs: Annotated[
         float | None, typer.Option(min=0.01, help="Passes over the notes. Else by their size.")

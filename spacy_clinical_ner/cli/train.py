@@ -39,7 +39,7 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option("--from", help="A model to fine-tune, or none. Else the bundled start."),
+        typer.Option("--from", help="A model to fine-tune: its folder, zh or es."),
     ] = None,
     vectors: Annotated[
         str | None, typer.Option(help="A word2vec or fastText text file, or a spaCy pipeline.")
@@ -65,7 +65,7 @@ def train(
     if "paths.train" in overrides or (dev and "paths.dev" in overrides):
         raise InputError("The notes are given twice. Leave out --paths.train or --paths.dev.")
     overrides |= {"paths.train": data, "paths.dev": dev} if dev else {"paths.train": data}
-    if start_from not in (None, "none") and (vectors or transformer):
+    if start_from and (vectors or transformer):
         raise InputError("A model given with --from keeps its own --vectors and --transformer.")
     reading = {
         "group_by": group_by,

@@ -1,6 +1,5 @@
 """The one optimizer for torch weights, with their running average."""
 
-import os
 from collections import defaultdict
 
 import torch
@@ -9,8 +8,8 @@ from torch import nn
 from ..layers.hash_embed import HashEmbed
 
 # Times the learning rate. Adagrad's steps shrink as a row is used, but its first is that long:
-# right for a random row, and enough to wreck a pretrained one.
-NEW_ROW_RATE, LEARNT_ROW_RATE = 8.0, float(os.environ.get("LRR", 1.5))
+# right for a random row, and too long for one that has been learnt.
+NEW_ROW_RATE, LEARNT_ROW_RATE = 8.0, 3.0
 AVERAGE_EVERY = 8
 
 

@@ -18,7 +18,6 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
 from ..architectures.bridge import Device
-from ..architectures.presets import DEFAULT_PRESET
 from ..architectures.tok2vec import listeners
 from ..core.errors import InputError
 from ..core.records import Entity, Record
@@ -28,7 +27,6 @@ from ..text.batching import batched
 from .annotations import register_extensions, write_entities
 from .examples import notes_of
 from .origins import Bundled, Failed, New, Origin, Saved
-from .starts import begin_from_start
 from .tokenizer import text_of
 from .trainable import Trainable
 
@@ -127,13 +125,11 @@ class ClinicalNER(TrainablePipe):
         labels: list[str] | None = None,
         corpora: Any = None,
         preset: str | None = None,
-        start: str | None = None,
     ) -> None:
         """Start a new model, or a fine-tuning of the one at ``path``. Never the bundled one.
 
         While it streams, spaCy shows only 100 examples here, so the presets pass the ``corpora``.
-        They also name the ``preset`` by which the model should later be fine-tuned, and the
-        preset whose pretrained ``start`` a new model begins from.
+        They also name the ``preset`` by which the model should later be fine-tuned.
         """
         validate_get_examples(get_examples, "ClinicalNER.initialize")
         examples = list(islice(get_examples(), 10))
@@ -153,9 +149,6 @@ class ClinicalNER(TrainablePipe):
             if isinstance(self.origin, New):
                 added = list(self.origin.labels)
                 self._initialize_new(trainable, nlp, [example.predicted for example in examples])
-                # A component without a config of its own is the default preset's in this too.
-                if start := start or (None if self.origin.model else DEFAULT_PRESET):
-                    begin_from_start(trainable, start)
             trainable.prepare(records, [*added, *(labels or ())], self.vocab)
         trainable.state.preset = preset or trainable.state.preset
         self._adopt(trainable)

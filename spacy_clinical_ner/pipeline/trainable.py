@@ -127,13 +127,6 @@ class Trainable:
         state.calibration, state.int8 = Calibration(), True
         state.training_notes = _with_fingerprints(state.training_notes, records)
 
-    def take_weights(self, start: "Trainable") -> None:
-        """Take the text rules, embedder and encoder of a model of the same architecture."""
-        start.forget_labels()
-        self.state.rules = start.state.rules
-        self.shim.create(rules=self.state.rules, groups=[])
-        self.shim.module.load_state_dict(start.shim.module.state_dict())
-
     def forget_labels(self) -> None:
         """Keep only the embedder and the encoder."""
         state = self.state

@@ -4,7 +4,6 @@ from thinc.api import Config, fix_random_seed
 
 from ..core.errors import InputError
 from ..pipeline.origins import New, Saved
-from ..pipeline.starts import begin_from_start
 from ..pipeline.trainable import Trainable, build_model
 
 
@@ -19,8 +18,6 @@ def model_to_pretrain(config: Config) -> Trainable:
     else:
         model = New(config["nlp"]["lang"], build_model(component["model"])).open()
         model.state.architecture = component["model"]
-        if settings.get("start"):
-            begin_from_start(model, settings["start"])
     if model.token_vectors:
         raise InputError("pretrain needs one of our embedders. For a tok2vec, use spacy pretrain.")
     model.state.preset = settings.get("preset")

@@ -6,7 +6,6 @@ checkpoint. That is deleted once ``start/``, the model, is written.
 
 import json
 import math
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterable
@@ -32,7 +31,7 @@ START, UNFINISHED = "start", "unfinished"
 FEWEST_TOKENS = 1_000
 # Without --epochs: enough passes to see this many tokens, but no more than this many passes.
 USUAL_TOKENS, MOST_EPOCHS = 30_000_000, 20
-PEAK_RATE = float(os.environ.get("PRATE", 0.005))
+PEAK_RATE = 0.005
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
 

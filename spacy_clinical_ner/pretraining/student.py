@@ -1,7 +1,5 @@
 """A network with the objectives of pretraining on top, and its steps."""
 
-import os
-
 import numpy as np
 import safetensors.torch
 import torch
@@ -16,8 +14,6 @@ from ..learning.optimizer import Optimizer
 from ..learning.self_supervised import Distillation, MaskedTokens
 from . import teacher
 from .passages import Batch
-
-DROPOUT = float(os.environ.get("PDROP", 0.0))
 
 
 class Student(nn.Module):
@@ -38,7 +34,7 @@ class Student(nn.Module):
 
     def learn(self, batch: Batch, rate: float) -> torch.Tensor:
         """Take one step, and return the loss before it."""
-        with training_mode(self, DROPOUT):
+        with training_mode(self, dropout=0.0):
             loss = self._loss(batch)
         loss.backward()
         self.optimizer.step(rate=rate, betas=(0.9, 0.99), decay=0.01, clip=1.0, average=False)

@@ -1,6 +1,5 @@
 """A transformer's vectors for every token of the notes, computed once and kept in a file."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,8 +19,7 @@ from .passages import Passages
 
 WIDTH = 256
 # The layers that are read, as shares of the teacher's depth.
-DEPTHS = eval(os.environ.get("DEPTHS", "(0.5, 0.75)"))
-WHITEN = float(os.environ.get("WHITEN", 0.25))
+DEPTHS = (1 / 3, 2 / 3)
 # A value is stored as one byte, in steps of this fraction of the mean standard deviation.
 STEP = 1 / 12
 _SAMPLE_TOKENS = 60_000
@@ -88,7 +86,7 @@ def _fit_projection(teacher: Teacher, passages: Passages) -> dict[str, torch.Ten
     standard = ((sample - mean) / deviation).double()
     variances, axes = torch.linalg.eigh(standard.T @ standard / len(sample))
     variances = variances[-WIDTH:].clamp(min=1e-9)
-    weights = variances**-WHITEN
+    weights = variances**-0.25
     axes = axes[:, -WIDTH:] * weights * (WIDTH / (variances * weights**2).sum()).sqrt()
     axes = F.pad(axes.float() / deviation.unsqueeze(1), (0, WIDTH - len(weights)))
     return {"mean": mean.contiguous(), "axes": axes.contiguous()}

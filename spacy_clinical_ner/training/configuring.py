@@ -20,8 +20,6 @@ def configure(
 ) -> Config:
     """The preset's config for this language. A fine-tuning takes its model's architecture."""
     require_known_language(lang)
-    from_nothing = start_from == "none"
-    start_from = None if from_nothing else start_from
     if start_from:
         state = peek_state(find_component(start_from))
         if state.rules.by_character != splits_characters(lang):
@@ -36,10 +34,6 @@ def configure(
         set_dot_to_object(config, name, literal(value))
     if start_from:
         config["components"]["clinical_ner"].update(path=literal(start_from), model=None)
-    if from_nothing:
-        config.get("initialize", {}).get("components", {}).get("clinical_ner", {}).pop(
-            "start", None
-        )
     return config
 
 

@@ -32,7 +32,7 @@ def run(*arguments):
 @pytest.fixture
 def pretrain(sample):
     def call(output, *options, notes=sample / "train.jsonl"):
-        settings = "--lang", "zh", "--from", "none", "--settings.width", 32
+        settings = "--lang", "zh", "--settings.width", 32
         return run("pretrain", notes, *settings, "-o", output, *options)
 
     return call

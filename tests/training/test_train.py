@@ -206,7 +206,7 @@ def test_spaces_at_the_edges_of_gold_change_nothing(trained, spanish, tmp_path):
 
 def test_the_schedule_rises_and_falls_over_the_planned_steps(spanish):
     def planned(**overrides):
-        nlp = init_nlp(configure("fast", "es", "none", {"paths.train": spanish, **overrides}))
+        nlp = init_nlp(configure("fast", "es", None, {"paths.train": spanish, **overrides}))
         training = nlp.config.interpolate()["training"]
         rates = spacy.registry.resolve({"rate": training["optimizer"]["learn_rate"]})["rate"]
         assert training["max_steps"] % training["eval_frequency"] == 0
