@@ -30,6 +30,45 @@ def test_it_finds_entities_at_once_and_after_saving(lang, text, mention, tmp_pat
         assert LABEL_COLORS[span.label_.upper()] in displacy.render(span.doc, style="ent")
 
 
+TUMOURS, DISEASES = (
+    ["Melanoma", "Sarcoma", "Carcinoma basocelular", "Linfoma"],
+    ["高血压", "糖尿病", "冠心病"],
+)
+
+
+@pytest.mark.parametrize(
+    ("lang", "heading", "items"), [("es", "Diagnósticos:", TUMOURS), ("zh", "诊断：", DISEASES)]
+)
+@pytest.mark.parametrize(
+    "item", ["{}\n", "    {} \r\n", "{}\t", "- {}\n", "1. {}\n", "| {} | 2021 |\n"]
+)
+def test_lists_keep_their_entities(lang, heading, items, item):
+    text = heading + "\n" + "".join(map(item.format, items))
+    assert [span.text for span in bundled(lang)(text).ents] == items
+
+
+@pytest.mark.parametrize(
+    ("lang", "before", "mention"),
+    [
+        ("es", "Presenta un ", "carci\u00adnoma ductal"),
+        ("es", "Presenta un ", "carci-\nnoma ductal"),
+        ("es", "La biopsia de la lesión de la mama izquierda confirma un ", "carcinoma\nductal"),
+        ("zh", "患有", "高\u200b血压"),
+        ("zh", "患有", "高血壓"),
+    ],
+)
+def test_what_breaks_or_respells_a_mention_does_not_hide_it(lang, before, mention):
+    [span] = bundled(lang)(before + mention + ".").ents
+    assert (span.start_char, span.text) == (len(before), mention)
+
+
+def test_no_entity_crosses_a_blank_line():
+    for lang, text in (("zh", "患有高血\n\n压和胃\n\n癌"), ("es", "un carcinoma\n \nductal")):
+        nlp = bundled(lang)
+        nlp.get_pipe("clinical_ner").threshold = 0.0
+        assert not any("\n" in span.text for span in nlp(text).spans["clinical_ner"])
+
+
 def test_they_fit_in_ten_megabytes():
     assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 10_000_000
 

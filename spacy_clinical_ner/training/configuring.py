@@ -13,6 +13,7 @@ from ..architectures.presets import DEFAULT_PRESET, load_preset, preset_for
 from ..core.errors import InputError
 from ..recognition.storage import find_component, peek_state
 from ..text.rules import splits_characters
+from .schedule import MIN_STEPS
 
 
 def configure(
@@ -34,6 +35,10 @@ def configure(
         set_dot_to_object(config, name, literal(value))
     if start_from:
         config["components"]["clinical_ner"].update(path=literal(start_from), model=None)
+        plan = config.get("initialize", {}).get("after_init") or {}
+        if not state.labels and plan.get("@callbacks") == "spacy_clinical_ner.Plan.v1":
+            # A pretrained network goes on gaining from a few notes where a random one overfits.
+            plan.setdefault("min_steps", 2 * MIN_STEPS)
     return config
 
 

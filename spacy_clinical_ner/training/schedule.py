@@ -13,6 +13,7 @@ from .readers import TrainingCorpus, configured_corpus, configured_notes
 
 # Beyond this many tokens, the number of epochs falls with the square root of the size.
 FULL_EPOCHS_UP_TO = 500_000
+MIN_STEPS = 400
 # With fewer, which checkpoint scores best is mostly chance, and the last is the better choice.
 FEWEST_DEV_ENTITIES = 500
 
@@ -28,7 +29,7 @@ def warmup_decay(peak: float, steps: int = 0, warmup: float = 0.03) -> Iterator[
 
 
 @registry.callbacks("spacy_clinical_ner.Plan.v1")
-def plan(epochs: float, min_steps: int = 400, evaluations: int = 10) -> Callable:
+def plan(epochs: float, min_steps: int = MIN_STEPS, evaluations: int = 10) -> Callable:
     """For ``[initialize.after_init]``: set ``max_steps`` and ``eval_frequency``, if 0."""
     return partial(_plan, epochs=epochs, min_steps=min_steps, evaluations=evaluations)
 
