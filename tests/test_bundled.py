@@ -66,7 +66,8 @@ def test_no_entity_crosses_a_blank_line():
     for lang, text in (("zh", "患有高血\n\n压和胃\n\n癌"), ("es", "un carcinoma\n \nductal")):
         nlp = bundled(lang)
         nlp.get_pipe("clinical_ner").threshold = 0.0
-        assert not any("\n" in span.text for span in nlp(text).spans["clinical_ner"])
+        doc = nlp(text)
+        assert not any("\n" in span.text for span in doc.spans["clinical_ner"])
 
 
 def test_they_fit_in_ten_megabytes():

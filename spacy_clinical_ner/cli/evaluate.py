@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ..core.errors import InputError
 from ..core.files import atomic_output
-from ..core.records import fingerprint
+from ..core.records import Record, fingerprint
 from ..corpus.reading import ReadOptions, read_notes
 from ..evaluation.metrics import EXPOSURES, caveats, figure, summarize
 from ..evaluation.outcomes import ERRORS, compare
@@ -51,6 +51,7 @@ def evaluate(
     require_language((note.text for note in records), loading.model_language(nlp), str(gold))
     if json_path and nlp.path and json_path.resolve().is_relative_to(nlp.path.resolve()):
         raise InputError(f"{json_path} is among the model's own files. Write somewhere else.")
+    _leave_out_kept_labels(records, loading.known_labels(nlp), loading.kept_labels(nlp))
     exposures = dict.fromkeys(loading.dev_fingerprints(nlp), "dev")
     exposures |= dict.fromkeys(loading.training_fingerprints(nlp), "training")
     found = loading.find_entities(nlp, (record.text for record in records))
@@ -73,6 +74,15 @@ def evaluate(
     if report:
         page = render_report(notes, summary, model=model, gold=str(gold), lang=nlp.lang or "")
         _write(report, page)
+
+
+def _leave_out_kept_labels(records: list[Record], known: set[str], kept: set[str]) -> None:
+    """Gold that is like the notes of a fine-tuning says nothing of the labels that those lacked."""
+    used = {entity.label for record in records for entity in record.entities}
+    if unused := kept - used:
+        print(f"Not scored, as these notes do not use them either: {', '.join(sorted(unused))}.")
+        for record in records:
+            record.looked_for = record.looked_for or frozenset((known | used) - unused)
 
 
 def _check_output(path: Path | None, suffix: str, gold: Path) -> None:

@@ -106,7 +106,7 @@ def train(
 
 def _describe(nlp: "Language", train: list[Record], dev: list[Record], held_out: bool) -> None:
     from ..corpus.accounting import account
-    from ..pipeline.loading import components
+    from ..pipeline.loading import kept_labels
 
     for name, notes in (("Training", train), ("Held out as dev" if held_out else "Dev", dev)):
         accounting = account(notes, nlp.lang or "xx")
@@ -114,9 +114,8 @@ def _describe(nlp: "Language", train: list[Record], dev: list[Record], held_out:
         print(f"{name}: {accounting}{advice}.")
     if any(note.is_predicted for note in dev):
         print("The dev notes are predictions, so their scores show only agreement with that model.")
-    for component in components(nlp):
-        if kept := component.trainable.state.kept_labels:
-            print(f"Kept as they were, since these notes do not use them: {', '.join(kept)}.")
+    if kept := sorted(kept_labels(nlp)):
+        print(f"Kept as they were, since these notes do not use them: {', '.join(kept)}.")
     seen = {fingerprint(note.text) for note in train}
     if repeated := sum(fingerprint(note.text) in seen for note in dev):
         print(f"{repeated:,} dev notes are also training notes, which inflates the dev scores.")

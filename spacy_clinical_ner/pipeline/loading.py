@@ -93,6 +93,11 @@ def known_labels(nlp: Language) -> set[str]:
     }
 
 
+def kept_labels(nlp: Language) -> set[str]:
+    """The labels that the model has from before its last fine-tuning, whose notes lacked them."""
+    return {label for ours in components(nlp) for label in ours.trainable.state.kept_labels}
+
+
 def training_fingerprints(nlp: Language) -> set[int]:
     """The notes that the model learnt from."""
     return {note for ours in components(nlp) for note in ours.trainable.state.training_notes}

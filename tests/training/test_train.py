@@ -160,6 +160,9 @@ def test_labels_that_new_notes_never_use_are_kept_exactly(model_path, sample, tm
     train(relabel("b.jsonl", "TEST", "TEST"), tmp_path / "b", "--from", tmp_path / "a", lang="zh")
     original, once, twice = found(model_path), found(tmp_path / "a"), found(tmp_path / "b")
     assert "Kept as they were" in first.output
+    command = ["evaluate", str(tmp_path / "a"), str(tmp_path / "a.jsonl")]
+    scored = CliRunner().invoke(app, command).output.split("\n", 1)
+    assert "Not scored" in scored[0] and "SYMPTOM" in scored[0] and "SYMPTOM" not in scored[1]
     assert [pair for pair in once if pair[1].label != "MEDICINE"] == original != once
     assert [p for p in twice if p[1].label != "TEST"] == [p for p in once if p[1].label != "TEST"]
 
