@@ -7,13 +7,16 @@ import pytest
 import spacy
 import torch
 from spacy.training.initialize import init_nlp
+from thinc.api import NumpyOps, registry, use_ops
 from typer.testing import CliRunner
 
 from spacy_clinical_ner.architectures.presets import load_preset, preset_paths
 from spacy_clinical_ner.cli.app import app
+from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.layers.sru import SRU
+from spacy_clinical_ner.pipeline import devices
 from spacy_clinical_ner.pipeline.loading import find_entities, load_pipeline
 from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.training.configuring import configure
@@ -116,3 +119,32 @@ def test_the_network_keeps_to_its_device(preset, sample, monkeypatch, request):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     emissions = network(*network.featurize(tokenize(["头痛三天", "无发热"], network.rules)))
     assert emissions.is_meta and len(emissions) == 7
+
+
+def test_a_model_that_opens_in_another_thread_has_the_ops_of_add_pipe():
+    """Thinc's ops belong to a thread, and they decide the device."""
+
+    class OtherOps(NumpyOps):
+        name = "tests_other"
+
+    registry.ops.register("TestsOtherOps", func=OtherOps)
+    with use_ops("tests_other"):
+        component = spacy.blank("es").add_pipe("clinical_ner")
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(lambda: component.trainable.model.ops.name).result() == "tests_other"
+
+
+def test_cupy_without_its_libraries_is_not_called_missing(monkeypatch):
+    def fail(name):
+        raise ImportError("libcublas.so.13: cannot open shared object file")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(spacy, "require_gpu", lambda _: int("CuPy is not installed"))
+    monkeypatch.setattr(devices, "import_module", fail)
+    for installed, message in (
+        (None, "install the extra"),
+        (True, "is installed, but .*libcublas"),
+    ):
+        monkeypatch.setattr(devices, "find_spec", lambda _, found=installed: found)
+        with pytest.raises(InputError, match=message):
+            devices.use_device(0)
