@@ -84,7 +84,7 @@ def fit_embedders(module: nn.Module, batches: TokenBatches) -> None:
 def as_tensors(arrays: Any, device: torch.device) -> Any:
     """The same tuples and lists, with each NumPy array as a tensor on ``device``."""
     if isinstance(arrays, np.ndarray):
-        return torch.from_numpy(arrays).to(device)
+        return torch.as_tensor(arrays, device=device)
     if isinstance(arrays, tuple | list):
         return tuple(as_tensors(part, device) for part in arrays)
     return arrays

@@ -100,7 +100,7 @@ class HashEmbed(Embedder):
         x = F.embedding_bag(rows, table, offsets, mode="sum", include_last_offset=True)
         if words is not None:
             x = x + self.vectors(words, dropout=self.feature_dropout * self.training)
-        x = x.unflatten(1, (-1, self.width))
+        x = x.view(x.shape[0], -1, self.width)
         return F.layer_norm(x, (self.width,), self.ones, self.zeros, eps=1e-3)
 
     def _assign_rows(self, counts: np.ndarray, most: int) -> None:

@@ -28,6 +28,15 @@ def register_extensions() -> None:
 
 def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite: bool) -> None:
     """All go to ``doc.spans[key]`` and the outermost to ``doc.ents``. They come in text order."""
+    is_fresh = not doc.has_annotation("ENT_IOB")
+    if is_fresh:
+        # Ten times as fast as the ``default="outside"`` of set_ents.
+        outside: Any = np.empty(len(doc), np.uint64)
+        outside.fill(_OUTSIDE)
+        doc.from_array(ENT_IOB, outside)
+    if not entities and (is_fresh or not overwrite):
+        doc.spans[key] = SpanGroup(doc, name=key, attrs={"scores": [], "confidence": {}})
+        return
     spans: dict[str, Span] = {}
     scores: dict[str, float] = {}
     ranking = []
@@ -46,10 +55,7 @@ def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite:
 
     # Of two labels on one span, the more confident goes to ``doc.ents``.
     ranked = [spans[name] for _, _, _, name in sorted(ranking)]
-    if not doc.has_annotation("ENT_IOB"):
-        # Ten times as fast as the ``default="outside"`` of set_ents.
-        outside: Any = np.full((len(doc), 1), _OUTSIDE, np.uint64)
-        doc.from_array([ENT_IOB], outside)
+    if is_fresh:
         doc.set_ents(_free(ranked, bytearray(len(doc))), default="unmodified")
     elif overwrite:
         doc.set_ents(_free([*ranked, *doc.ents], bytearray(len(doc))), default="outside")

@@ -113,7 +113,7 @@ class ClinicalNER(TrainablePipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         # Small enough for the Docs to stay in the processor's cache, where the engine's batches do.
-        size = 4 * self.trainable.recognizer.engine.batch_tokens
+        size = 2 * self.trainable.recognizer.engine.batch_tokens
         for batch in batched(stream, size=size, most=batch_size):
             yield from super().pipe(batch, batch_size=len(batch))
 

@@ -64,7 +64,7 @@ class Int8Engine:
     @torch.inference_mode()
     def __call__(self, tokens: Tokens, vectors: torch.Tensor | None) -> np.ndarray:
         features = self.embedder.featurize(tokens) if vectors is None else (vectors,)
-        embedded = self.embedder(*as_tensors(features, self.device)).float().numpy()
+        embedded = self.embedder.forward(*as_tensors(features, self.device)).numpy()
         inputs = embedded, *(_neighbours(tokens.bounds, stencil) for stencil in self.stencils)
         return self.session.run(None, dict(zip(self.input_names, inputs, strict=True)))[0]
 

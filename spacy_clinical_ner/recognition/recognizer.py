@@ -1,7 +1,7 @@
 """Texts in, entities out: tokens, then an engine's emissions, the CRF and calibration."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +13,8 @@ from ..text.alignment import align
 from ..text.batching import batched
 from ..text.tokens import Tokens, join_ranges, tokenize
 from ..text.windows import cut_windows
-from .calibration import Calibration, fit_calibration, gather_evidence
+from .calibration import Calibration, fit_calibration
+from .candidates import Candidates, gather_candidates
 from .engines import choose_engine
 from .state import State
 
@@ -24,13 +25,6 @@ BATCH_CHARACTERS = 50_000
 # For a network whose embedder is another library's. It takes that library's objects for the notes,
 # such as spaCy's Docs, and their tokens, and gives (tokens, inputs) vectors.
 TokenVectors = Callable[[Any, Tokens], torch.Tensor]
-
-
-class Candidates(NamedTuple):
-    """The entities on the CRF's best paths, in text order."""
-
-    spans: np.ndarray  # (entities, 3): first token, last token + 1, label
-    evidence: np.ndarray  # (entities, features), for a ``Calibration``
 
 
 class Recognizer:
@@ -62,18 +56,13 @@ class Recognizer:
         """
         calibration, labels = self.state.calibration, self.state.own_labels
         tokens = tokenize(texts, self.state.rules)
-        spans, evidence = self._candidates(tokens, docs)
-        scores = calibration.apply(evidence)
-        confident = scores >= (calibration.threshold if threshold is None else threshold)
-        first, last, label_ids = spans[confident].T
-        notes = tokens.bounds.searchsorted(first, side="right") - 1
-        origins = tokens.origins[notes]
-        starts = tokens.text_offsets(tokens.starts[first]) - origins
-        ends = tokens.text_offsets(tokens.ends[last - 1] - 1) + 1 - origins
-        columns = notes, starts, ends, label_ids, scores[confident]
+        spans, places, evidence = self._candidates(tokens, docs)
+        least = calibration.threshold if threshold is None else threshold
         found: list[list[Entity]] = [[] for _ in texts]
-        for note, start, end, label, score in zip(*(c.tolist() for c in columns), strict=True):
-            found[note].append(Entity(start, end, labels[label], score))
+        columns = places.tolist(), spans[:, 2].tolist(), calibration.apply(evidence).tolist()
+        for (note, start, end), label, score in zip(*columns, strict=True):
+            if score >= least:
+                found[note].append(Entity(start, end, labels[label], score))
         if self.kept is None:
             return found
         return [
@@ -95,8 +84,8 @@ class Recognizer:
             for first, last in doubtful:
                 unjudged[first:last] = True
             wanted += sum(entity.label in labels for entity in gold)
-            spans, evidence = self._candidates(tokens, own_docs)
-            owners = tokens.bounds.searchsorted(spans[:, 0], side="right") - 1
+            spans, places, evidence = self._candidates(tokens, own_docs)
+            owners = places[:, 0]
             for (first, last, label), row, note in zip(
                 spans.tolist(), evidence, owners, strict=True
             ):
@@ -110,6 +99,10 @@ class Recognizer:
 
     def _candidates(self, tokens: Tokens, docs: Any) -> Candidates:
         vectors = self.token_vectors(docs, tokens) if self.token_vectors and len(tokens) else None
+        if len(tokens.origins) == 1 and 0 < len(tokens) <= SEGMENT_TOKENS:
+            # One note at a time, as in a service, needs no cutting or batching.
+            emissions = self.engine(tokens, vectors)
+            return gather_candidates(tokens, *self.decoder(emissions, tokens.paragraphs))
         segments = cut_windows(tokens.bounds, SEGMENT_TOKENS, SEGMENT_MARGIN)
         lengths = (segments[1] - segments[0]).tolist()
         order: Sequence[int] = range(len(lengths))
@@ -119,7 +112,7 @@ class Recognizer:
         for batch in batched(order, size=self.engine.batch_tokens, length=lengths.__getitem__):
             parts.append(self._decode(tokens, vectors, *segments.take(batch, axis=1)))
         spans, probabilities = map(np.concatenate, zip(*parts, strict=True))
-        return Candidates(*gather_evidence(tokens, spans, probabilities))
+        return gather_candidates(tokens, spans, probabilities)
 
     def _decode(
         self,

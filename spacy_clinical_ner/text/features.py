@@ -83,11 +83,18 @@ def hash_spans(
     """A 64-bit hash of each span of characters, blind to case and accents."""
     hashes = np.empty(len(starts), np.int64)
     for i in range(len(starts)):
-        hashes[i] = 0
-        for position in range(starts[i], ends[i]):
-            if kinds[position] != ACCENT:
-                hashes[i] = mix(hashes[i], chars[position])
+        hashes[i] = hash_span(chars, kinds, starts[i], ends[i])
     return hashes
+
+
+@subkernel
+def hash_span(chars: np.ndarray, kinds: np.ndarray, start: int, end: int) -> int:
+    """The same for one span."""
+    state = np.int64(0)
+    for position in range(start, end):
+        if kinds[position] != ACCENT:
+            state = mix(state, chars[position])
+    return int(state)
 
 
 @subkernel

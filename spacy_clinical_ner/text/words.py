@@ -1,7 +1,5 @@
 """A text as the words and spaces of a spaCy Doc."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..core.jit import kernel
@@ -14,21 +12,13 @@ from .tokens import read_characters
 _PLAIN = TextRules(by_character=False)
 
 
-class Words(NamedTuple):
-    """Each array has an item for each word."""
+def find_words(text: str, *, by_character: bool) -> tuple[np.ndarray, ...]:
+    """For each word: its start, its end, whether one space follows, and a hash of it as written.
 
-    starts: np.ndarray
-    ends: np.ndarray
-    # Whether one space follows. Any other whitespace is a word.
-    spaces: np.ndarray
-    # Of the word exactly as it is written.
-    hashes: np.ndarray
-
-
-def find_words(text: str, *, by_character: bool) -> Words:
-    """The words, without making a string of any."""
+    Any other whitespace is a word.
+    """
     points, _, kinds = read_characters(text, _PLAIN)
-    return Words(*_find_words(points, kinds, by_character))
+    return _find_words(points, kinds, by_character)
 
 
 def split_words(text: str, *, by_character: bool) -> tuple[list[str], list[bool]]:
