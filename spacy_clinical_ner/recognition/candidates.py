@@ -101,5 +101,5 @@ def _compare_repeats(mentions: np.ndarray, evidence: np.ndarray) -> None:
         if likeliest[slot] < 0 or evidence[i, 0] > evidence[likeliest[slot], 0]:
             likeliest[slot] = i
         slots[i] = slot
-    for i, slot in enumerate(slots):
-        evidence[i, 2] = evidence[likeliest[slot], 0] - evidence[i, 0]
+    for i in range(len(slots)):
+        evidence[i, 2] = evidence[likeliest[slots[i]], 0] - evidence[i, 0]
