@@ -7,7 +7,7 @@ import numpy as np
 from ..core.jit import kernel
 
 # Another block of rows costs a recurrent layer about as much as this many more rows would.
-_ROWS_PER_BLOCK = 6
+_ROWS_PER_BLOCK = 12
 
 
 @kernel
