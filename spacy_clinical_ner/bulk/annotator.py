@@ -1,5 +1,6 @@
 """Annotating one batch. The main process, local workers and Ray workers all run this."""
 
+import gc
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +56,8 @@ class Annotator:
         code_digest = hashlib.sha256(task.code.read_bytes()).hexdigest() if task.code else ""
         self.model = ModelInfo(model_digest(self.nlp) + code_digest, model_language(self.nlp))
         self.output = task.output
+        # Each batch's entities set off a full collection, which need not walk torch and spaCy.
+        gc.freeze()
 
     def __call__(self, batch: Batch) -> Result:
         rows = list(map(self._unless_foreign, batch))
