@@ -15,6 +15,8 @@ ORDER = [
     "bulk",
     "pipeline",
     "architectures",
+    "context",
+    "linking",
     "recognition",
     "learning",
     "layers",
@@ -45,8 +47,9 @@ def test_imports_run_one_way(part):
     assert imported and imported.isdisjoint(ORDER[: ORDER.index(part)])
 
 
-def test_recognition_and_learning_need_no_spacy():
-    paths = [*PACKAGE.glob("recognition/[a-z]*.py"), *PACKAGE.glob("learning/[a-z]*.py")]
+def test_the_work_itself_needs_no_spacy():
+    parts = "recognition", "learning", "context", "linking"
+    paths = [path for part in parts for path in PACKAGE.glob(f"{part}/[a-z]*.py")]
     modules = ", ".join(f"spacy_clinical_ner.{path.parent.name}.{path.stem}" for path in paths)
     script = f"import sys, {modules}; sys.exit('spacy' in sys.modules or 'thinc' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

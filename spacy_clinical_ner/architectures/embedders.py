@@ -20,6 +20,7 @@ def hash_embed(
     word_features: list[str],
     max_rows: int = 40_000,
     feature_dropout: float = 0.0,
+    row_width: int | None = None,
 ) -> EmbedderModel:
     """The character embedder in Chinese, and the word embedder in other languages."""
     parse_features(character_features + word_features)  # A misspelt name fails now.
@@ -30,6 +31,7 @@ def hash_embed(
         word_features=word_features,
         max_rows=max_rows,
         feature_dropout=feature_dropout,
+        row_width=row_width,
     )
     return embedder_model("hash_embed", build, width)
 

@@ -4,7 +4,7 @@ import gc
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import InputError
 from ..core.records import Record
@@ -13,6 +13,9 @@ from ..formats.outputs.jsonl import json_line
 from ..formats.outputs.output_format import OutputFormat
 from ..formats.rows import BadRow
 from ..text.languages import describe_language, is_foreign
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,19 @@ class Task:
     gpu_id: int = -1
     # A Python file that registers the pipeline's own components.
     code: Path | None = None
+    terms: Path | None = None
+    # The least confidence to write, in place of the model's own.
+    threshold: float | None = None
+
+    def load(self) -> "Language":
+        """The pipeline, as this task wants it."""
+        from ..pipeline.loading import add_followers, components, load_pipeline
+
+        nlp = load_pipeline(self.model, self.gpu_id, self.code)
+        add_followers(nlp, self.terms)
+        for component in components(nlp) if self.threshold is not None else ():
+            component.threshold = self.threshold
+        return nlp
 
 
 class ModelInfo(NamedTuple):
@@ -31,6 +47,7 @@ class ModelInfo(NamedTuple):
 
     digest: str
     lang: str | None
+    attributes: list[str]
 
 
 class Result(NamedTuple):
@@ -48,13 +65,14 @@ class Annotator:
     def __init__(self, task: Task, *, one_thread: bool) -> None:
         import torch
 
-        from ..pipeline.loading import load_pipeline, model_digest, model_language
+        from ..pipeline.loading import attribute_names, model_digest, model_language
 
         if one_thread:
             torch.set_num_threads(1)
-        self.nlp = load_pipeline(task.model, task.gpu_id, task.code)
+        self.nlp = task.load()
         code_digest = hashlib.sha256(task.code.read_bytes()).hexdigest() if task.code else ""
-        self.model = ModelInfo(model_digest(self.nlp) + code_digest, model_language(self.nlp))
+        digest = model_digest(self.nlp) + code_digest
+        self.model = ModelInfo(digest, model_language(self.nlp), attribute_names(self.nlp))
         self.output = task.output
         # Each batch's entities set off a full collection, which need not walk torch and spaCy.
         gc.freeze()
@@ -68,7 +86,8 @@ class Annotator:
             # The fault is the model's or the machine's: going on would only drop more notes.
             raise InputError(f"{annotated[0]}, as on the notes after it.")
         bad_rows = [row for row in (*rows, *annotated) if isinstance(row, BadRow)]
-        return Result(self.output.encode(done), len(done), bad_rows, batch_digest(batch))
+        data = self.output.encode(done, self.model.attributes)
+        return Result(data, len(done), bad_rows, batch_digest(batch))
 
     def _unless_foreign(self, row: Record | BadRow) -> Record | BadRow:
         lang = self.model.lang

@@ -21,11 +21,11 @@ from ..core.records import Record
 from ..formats.notes.source import Batch, Source
 from ..formats.rows import BadRow
 from .annotator import Annotator, ModelInfo, Result, Task
-from .workers import Engine, usable_cores
+from .workers import Runner, usable_cores
 
 
 @contextmanager
-def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -> Iterator[Engine]:
+def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -> Iterator[Runner]:
     """Connect to the cluster at ``address``, or start one here if that is "local"."""
     require_extra("ray")
     if source.is_stream:
@@ -33,7 +33,8 @@ def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -
     model = Annotator(task, one_thread=False).model
     # Ray's processes have another working folder.
     source = replace(source, path=source.path.absolute())
-    task = replace(task, code=task.code and task.code.absolute())
+    code, terms = (path and path.absolute() for path in (task.code, task.terms))
+    task = replace(task, code=code, terms=terms)
     if Path(task.model).exists():
         task = replace(task, model=str(Path(task.model).absolute()))
 
@@ -47,7 +48,7 @@ def ray_cluster(address: str, source: Source, task: Task, workers: int | None) -
                 yield Result(row["data"], notes, [BadRow(*bad) for bad in bad_rows], input_digest)
 
     with _connection(address, workers):
-        yield Engine(model, annotate)
+        yield Runner(model, annotate)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from ..text.languages import require_language
 from .annotator import Result, Task
 from .cluster import ray_cluster
 from .journal import Journal, already_exists, beside
-from .workers import Engine, process_pool, this_process, usable_cores
+from .workers import Runner, process_pool, this_process, usable_cores
 
 # A worker is started only if there is about as much work for it as loading the model is.
 BATCHES_PER_WORKER = 16
@@ -33,7 +33,8 @@ def annotate_file(
     """``report`` sees every batch in order, including those that an earlier run finished."""
     resumable = task.output.name == "jsonl"
     written = [output, *(beside(output, suffix) for suffix in ("partial", "journal", "lock"))]
-    if any(map(source.would_read, written)) or output.is_dir():
+    is_the_list = task.terms and task.terms.resolve() == output.resolve()
+    if any(map(source.would_read, written)) or is_the_list or output.is_dir():
         raise InputError(f"{output} is the input or a folder. Choose another output.")
     if output.exists() and not (overwrite or (resumable and beside(output, "journal").exists())):
         raise already_exists(output)
@@ -46,22 +47,23 @@ def annotate_file(
     if len(head) == 1 and not any(isinstance(row, Record) for row in head[0]):
         raise InputError(f"{head[0][0]}. No row could be used.")
     batches = chain(head, batches)
-    engine = _choose_engine(source, task, workers, ray_address, len(head))
+    runner = _choose_runner(source, task, workers, ray_address, len(head))
 
-    with sole_writer(output, lock=beside(output, "lock")), engine as (model, annotate):
+    with sole_writer(output, lock=beside(output, "lock")), runner as (model, annotate):
         first_texts = (row.text for batch in head for row in batch if isinstance(row, Record))
         require_language(first_texts, model.lang, str(source.path))
         if not resumable:
-            with task.output.table_writer(output) as write:
+            with task.output.table_writer(output, model.attributes) as write:
                 for result in annotate(batches, 0):
                     write(result.data)
                     report(result)
             return
+        written_parts = task.output.with_text, task.output.with_sentence
         run = {
             "release": version("spacy-clinical-ner"),
             "model": model.digest,
             "input": source.digest(),
-            "options": [source.encoding, *source.columns.names, task.output.with_text],
+            "options": [source.encoding, *source.columns.names, *written_parts, task.threshold],
         }
         journal, done = Journal(output, run), 0
         for result in () if overwrite else journal.replay(batches):
@@ -74,9 +76,9 @@ def annotate_file(
                     report(result)
 
 
-def _choose_engine(
+def _choose_runner(
     source: Source, task: Task, workers: int | None, ray_address: str | None, batches_seen: int
-) -> AbstractContextManager[Engine]:
+) -> AbstractContextManager[Runner]:
     if ray_address:
         return ray_cluster(ray_address, source, task, workers)
     size = workers or batches_seen // BATCHES_PER_WORKER

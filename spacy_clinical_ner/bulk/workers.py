@@ -17,7 +17,7 @@ from ..formats.notes.source import Batch
 from .annotator import Annotator, ModelInfo, Result, Task
 
 
-class Engine(NamedTuple):
+class Runner(NamedTuple):
     """A model that is ready to run: in this process, in several, or on Ray."""
 
     model: ModelInfo
@@ -36,14 +36,14 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def this_process(task: Task, *, one_thread: bool) -> Iterator[Engine]:
+def this_process(task: Task, *, one_thread: bool) -> Iterator[Runner]:
     """Annotate without workers."""
     annotator = Annotator(task, one_thread=one_thread)
-    yield Engine(annotator.model, lambda batches, _: map(annotator, batches))
+    yield Runner(annotator.model, lambda batches, _: map(annotator, batches))
 
 
 @contextmanager
-def process_pool(task: Task, size: int) -> Iterator[Engine]:
+def process_pool(task: Task, size: int) -> Iterator[Runner]:
     """Each worker has its own pipe, so either side notices at once when the other dies.
 
     The standard pools share one, and hang if a worker is killed while it writes there.
@@ -76,7 +76,7 @@ def process_pool(task: Task, size: int) -> Iterator[Engine]:
         model = workers[0].wait_for_model()
         for worker in workers[1:]:
             worker.wait_for_model(model)
-        yield Engine(model, annotate)
+        yield Runner(model, annotate)
 
 
 class _Worker:

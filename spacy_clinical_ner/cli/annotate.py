@@ -2,11 +2,11 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from ..bulk.annotator import Result, Task
@@ -14,10 +14,10 @@ from ..bulk.run import annotate_file
 from ..core.errors import InputError
 from ..core.records import Record
 from ..formats.notes.columns import Columns, fault
-from ..formats.notes.source import FORMATS, Source
+from ..formats.notes.source import Source
 from ..formats.outputs.output_format import OutputFormat
 from ..text.languages import require_language
-from .options import Code, GpuId
+from .options import Code, GpuId, Model, NotesEncoding, NotesFormat, Terms, TextColumn
 
 # 1 is an error and 2 a mistake in the command line.
 ROWS_LEFT_OUT = 3
@@ -25,7 +25,7 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 
 
 def annotate(
-    model: Annotated[str, typer.Argument(help="A model's folder or package, or zh or es.")],
+    model: Model,
     notes: Annotated[
         Path | None,
         typer.Argument(help="Excel, CSV, TSV, JSON, Parquet, a folder, or - for standard input."),
@@ -34,20 +34,27 @@ def annotate(
         Path | None, typer.Option("--output", "-o", help="A .jsonl, .csv or .parquet file.")
     ] = None,
     text: Annotated[str | None, typer.Option(help="Show this one note's entities.")] = None,
-    text_column: Annotated[str, typer.Option(help="The column that holds the notes.")] = "text",
+    text_column: TextColumn = "text",
     id_column: Annotated[
         str | None, typer.Option(help="The column of ids. By default id, if there is one.")
     ] = None,
     keep_column: Annotated[
         list[str] | None, typer.Option(help="Copy this column to the output. May be repeated.")
     ] = None,
+    terms: Terms = None,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The least confidence to write.")
+    ] = None,
+    context: Annotated[bool, typer.Option("--context", help="Add each entity's sentence.")] = False,
+    to: Annotated[
+        Literal["omop"] | None,
+        typer.Option(help="Write the OMOP table NOTE_NLP.", case_sensitive=False),
+    ] = None,
     no_text: Annotated[
         bool, typer.Option("--no-text", help="Write neither the notes' nor the entities' text.")
     ] = False,
-    input_format: Annotated[
-        str | None, typer.Option("--format", help=f"The input's format: {', '.join(FORMATS)}.")
-    ] = None,
-    encoding: Annotated[str, typer.Option(help="The input's, such as gb18030.")] = "utf-8",
+    input_format: NotesFormat = None,
+    encoding: NotesEncoding = "utf-8",
     workers: Annotated[
         int | None, typer.Option(min=1, help="Processes to use. By default, one for each core.")
     ] = None,
@@ -61,16 +68,20 @@ def annotate(
     ] = False,
 ) -> None:
     """Find the entities in notes. With JSONL output, the same command resumes a stopped run."""
-    if text is not None and not (notes or output):
-        _show_entities(model, text, gpu_id, code)
+    if text is not None and not (notes or output or to):
+        _show_entities(
+            Task(
+                model, OutputFormat("csv", (), not no_text, context), gpu_id, code, terms, threshold
+            ),
+            text,
+        )
         return
     if text is not None or not (notes and output):
         raise InputError('Give either NOTES and -o OUTPUT, or --text "...".')
     columns = Columns(text_column, id_column, tuple(keep_column or ()))
     source = Source(notes, columns, input_format, encoding)
-    task = Task(
-        model, OutputFormat(output.suffix[1:].lower(), columns.kept, not no_text), gpu_id, code
-    )
+    written = OutputFormat(output.suffix[1:].lower(), columns.kept, not no_text, context, bool(to))
+    task = Task(model, written, gpu_id, code, terms, threshold)
     progress = _Progress()
     with progress.status:
         annotate_file(
@@ -107,19 +118,21 @@ class _Progress:
         self.console.print(Text(message), soft_wrap=True)
 
 
-def _show_entities(model: str, text: str, gpu_id: int, code: Path | None) -> None:
+def _show_entities(task: Task, text: str) -> None:
+    """The rows that a table would have, without the columns that would be empty."""
     if cause := fault(Record("", text)):
         raise InputError(f"--text: {cause}.")
-    from ..pipeline.loading import find_entities, load_pipeline, model_language
+    from ..pipeline.loading import attribute_names, find_entities, model_language
 
-    nlp = load_pipeline(model, gpu_id, code)
+    nlp = task.load()
     require_language([text], model_language(nlp), "--text")
     [entities] = find_entities(nlp, [text])
-    table = Table("Start", "End", "Label", "Text", "Score", box=None)
-    for column in table.columns:
-        column.overflow = "fold"
-    for entity in entities:
-        (start, end, label), score = entity.key, entity.score
-        cells = (start, end, label, text[start:end], "" if score is None else f"{score:.2f}")
-        table.add_row(*(Text(str(cell)) for cell in cells))
+    layout = task.output.table(attribute_names(nlp))
+    columns = zip(layout.types, layout.columns([Record("", text, entities)]), strict=True)
+    shown = {name: cells for name, cells in columns if name != "id" and set(cells) != {None}}
+    names = (Text(name[:1].upper() + name[1:].replace("_", " ")) for name in shown)
+    table = Table(*(Column(name, overflow="fold") for name in names), box=None)
+    for row in zip(*shown.values(), strict=True):
+        cells = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row)
+        table.add_row(*(Text("" if cell is None else str(cell)) for cell in cells))
     Console().print(table if entities else "No entities found.")

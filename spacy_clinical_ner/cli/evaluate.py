@@ -1,37 +1,50 @@
 """``clinical-ner evaluate``: score a model against gold notes, and show where it is wrong."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
-from rich.panel import Panel
 from rich.progress import track
-from rich.table import Table
-from rich.text import Text
 
 from ..core.errors import InputError
 from ..core.files import atomic_output
-from ..core.records import Record, fingerprint
+from ..core.records import Entity, Record, fingerprint
 from ..corpus.reading import ReadOptions, read_notes
-from ..evaluation.metrics import EXPOSURES, caveats, figure, summarize
-from ..evaluation.outcomes import ERRORS, compare
+from ..evaluation.details import attribute_scores, code_scores, find_scope
+from ..evaluation.mapping import parse_map
+from ..evaluation.metrics import summarize
+from ..evaluation.outcomes import compare
 from ..evaluation.report import render_report
 from ..text.languages import require_language
-from .options import Annotator, Code, EmptyNotes, Encoding, Format, GpuId, OffsetUnit
-from .tables import percent, score_table
+from .options import Annotator, Code, EmptyNotes, Encoding, Format, GpuId, Model, OffsetUnit, Terms
+from .tables import print_summary
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A model's folder or package, or zh or es.")],
+    model: Model,
     gold: Annotated[Path, typer.Argument(help="The annotated notes: a file or a folder.")],
+    more_pairs: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     json_path: Annotated[
         Path | None, typer.Option("--json", help="Write the scores to this .json file.")
     ] = None,
     report: Annotated[
         Path | None, typer.Option(help="Write the errors and the notes to this .html file.")
     ] = None,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="MODEL_LABEL=GOLD_LABEL ...",
+            help="Score the model's labels as the gold's. Labels that share one are merged.",
+        ),
+    ] = None,
+    terms: Terms = None,
     gpu_id: GpuId = -1,
     code: Code = None,
     format: Format = None,
@@ -41,6 +54,8 @@ def evaluate(
     offset_unit: OffsetUnit = None,
 ) -> None:
     """Score a model on annotated notes."""
+    if more_pairs and not pairs:
+        raise typer.BadParameter(f"Got an unexpected argument: {more_pairs[0]}")
     _check_output(json_path, ".json", gold)
     _check_output(report, ".html", gold)
     records = read_notes(gold, ReadOptions(format, encoding, annotator, empty_notes, offset_unit))
@@ -48,13 +63,32 @@ def evaluate(
     from ..pipeline import loading
 
     nlp = loading.load_pipeline(model, gpu_id, code)
+    loading.add_followers(nlp, terms)
     require_language((note.text for note in records), loading.model_language(nlp), str(gold))
     if json_path and nlp.path and json_path.resolve().is_relative_to(nlp.path.resolve()):
         raise InputError(f"{json_path} is among the model's own files. Write somewhere else.")
-    _leave_out_kept_labels(records, loading.known_labels(nlp), loading.kept_labels(nlp))
+    known, used = loading.known_labels(nlp), _labels_of(records)
+    found: Iterable[list[Entity]] = loading.find_entities(nlp, (note.text for note in records))
+    asked_as = {label: label for label in used}
+    if pairs:
+        labels = parse_map([*pairs, *(more_pairs or ())], known, used)
+        if left_out := sorted((known - labels.model.keys()) | (used - labels.gold.keys())):
+            print(f"Not scored, as --map leaves them out: {', '.join(left_out)}.")
+        records, found = list(map(labels.of_gold, records)), map(labels.of_predictions, found)
+        known, asked_as = (
+            set(labels.model.values()),
+            {new: old for old, new in labels.model.items()},
+        )
+    elif known and used and known.isdisjoint(used):
+        raise InputError(
+            f"The model and {gold} have no label in common. The model has "
+            f"{', '.join(sorted(known))}, and the gold {', '.join(sorted(used))}. "
+            "Say which are the same with --map MODEL_LABEL=GOLD_LABEL."
+        )
+    else:
+        _leave_out_kept_labels(records, known, loading.kept_labels(nlp))
     exposures = dict.fromkeys(loading.dev_fingerprints(nlp), "dev")
     exposures |= dict.fromkeys(loading.training_fingerprints(nlp), "training")
-    found = loading.find_entities(nlp, (record.text for record in records))
     progress = Console(stderr=True)
     notes = [
         compare(record, predicted, exposures.get(fingerprint(record.text), "unseen"))
@@ -67,18 +101,43 @@ def evaluate(
             disable=not progress.is_terminal,
         )
     ]
-    summary = summarize(notes, loading.known_labels(nlp))
-    _print_summary(summary)
+    has_codes = any(entity.code for note in notes for entity in note.predicted)
+    scope = find_scope(
+        notes, loading.attribute_names(nlp), has_codes or bool(loading.linker_of(nlp))
+    )
+    summary = summarize(notes, known) | {
+        "attributes": attribute_scores(notes, scope),
+        "codes": code_scores(notes, scope, _link_gold(nlp, records, asked_as)),
+    }
+    print_summary(summary)
     if json_path:
         _write(json_path, json.dumps(summary, ensure_ascii=False, indent=2) + "\n")
     if report:
-        page = render_report(notes, summary, model=model, gold=str(gold), lang=nlp.lang or "")
-        _write(report, page)
+        names = {"model": model, "gold": str(gold), "lang": nlp.lang or ""}
+        _write(report, render_report(notes, summary, scope, **names))
+
+
+def _labels_of(records: list[Record]) -> set[str]:
+    return {entity.label for note in records for entity in (*note.entities, *note.unusable)}  # type: ignore[attr-defined]
+
+
+def _link_gold(nlp: "Language", records: list[Record], asked_as: dict[str, str]) -> list[bool]:
+    """For each coded gold entity, whether the linker's best code is right, however weak."""
+    from ..linking.memory import coded_mentions
+    from ..pipeline.loading import linker_of
+
+    if not (linker := linker_of(nlp)):
+        return []
+    mentions = coded_mentions(records)
+    links = linker.worker.link([(mention.text, asked_as[mention.label]) for mention in mentions])
+    return [
+        bool(link and link.code == gold.code) for link, gold in zip(links, mentions, strict=True)
+    ]
 
 
 def _leave_out_kept_labels(records: list[Record], known: set[str], kept: set[str]) -> None:
     """Gold that is like the notes of a fine-tuning says nothing of the labels that those lacked."""
-    used = {entity.label for record in records for entity in record.entities}
+    used = _labels_of(records)
     if unused := kept - used:
         print(f"Not scored, as these notes do not use them either: {', '.join(sorted(unused))}.")
         for record in records:
@@ -98,34 +157,3 @@ def _write(path: Path, content: str) -> None:
     with atomic_output(path) as staged:
         staged.write_bytes(content.encode("utf-8", "backslashreplace"))
     print(f"Wrote {path}.")
-
-
-def _print_summary(summary: dict[str, Any]) -> None:
-    console = Console(highlight=False)
-    for title, scores in (("Strict", summary), ("Overlap", summary["overlap"])):
-        table = score_table(title, "Gold", "Precision", "Recall", "F1", "F1, 95% interval")
-        for label, count in summary["gold_per_type"].items():
-            _add_row(table, label, count, scores, label)
-        table.add_section()
-        _add_row(table, "All", summary["gold"], scores)
-        console.print(table)
-    errors = (f"{ERRORS[kind].lower()} {count:,}" for kind, count in summary["errors"].items())
-    console.print(f"Notes: {summary['notes']:,}. Errors: {', '.join(errors)}.")
-    if (nested := summary["nested"])["gold"]:
-        console.print(f"Recall on nested entities: {percent(nested['r'])} of {nested['gold']:,}.")
-    # Last, where the eye rests.
-    for caveat in caveats(summary):
-        console.print(Panel(Text(caveat), style="bold", border_style="yellow"))
-    if summary["seen_notes"]:
-        table = score_table("Strict", "Notes", "Precision", "Recall", "F1", "F1, 95% interval")
-        for name, part in summary["by_exposure"].items():
-            _add_row(table, EXPOSURES[name], part["notes"], part)
-        console.print(table)
-
-
-def _add_row(
-    table: Table, name: str, count: int, scores: dict[str, Any], label: str | None = None
-) -> None:
-    values = [percent(figure(scores, key, label)) for key in "prf"]
-    bounds = figure(scores["interval"], "f", label) if scores["interval"] else [None]
-    table.add_row(Text(name), f"{count:,}", *values, " to ".join(map(percent, bounds)))

@@ -14,8 +14,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from ..core.errors import InputError
 from ..core.records import Record
 from ..formats.notes.columns import Columns
-from ..formats.notes.source import FORMATS, Source
-from .options import Code, GpuId, Lang
+from ..formats.notes.source import Source
+from .options import Code, GpuId, Lang, NotesEncoding, NotesFormat, Seed, StartFrom, TextColumn
 from .overrides import parse_overrides
 
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -32,19 +32,14 @@ def pretrain(
     preset: Annotated[
         str | None, typer.Option(help="fast (the default), accurate, or a config file.")
     ] = None,
-    start_from: Annotated[
-        str | None,
-        typer.Option("--from", help="A model to go on from: its folder, zh or es."),
-    ] = None,
+    start_from: StartFrom = None,
     epochs: Annotated[
         float | None, typer.Option(min=0.01, help="Passes over the notes. Else by their size.")
     ] = None,
-    text_column: Annotated[str, typer.Option(help="The column that holds the notes.")] = "text",
-    input_format: Annotated[
-        str | None, typer.Option("--format", help=f"The input's format: {', '.join(FORMATS)}.")
-    ] = None,
-    encoding: Annotated[str, typer.Option(help="The input's, such as gb18030.")] = "utf-8",
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The random seed.")] = 0,
+    text_column: TextColumn = "text",
+    input_format: NotesFormat = None,
+    encoding: NotesEncoding = "utf-8",
+    seed: Seed = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model.")] = False,
     gpu_id: GpuId = -1,
     code: Code = None,

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 MAX_NOTE_LENGTH = 5_000_000
 MAX_NESTING = 3
 
+# An entity's start, end and label.
+Place = tuple[int, int, str]
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:
@@ -22,6 +25,9 @@ class Entity:
     attributes: dict[str, str] = field(default_factory=dict, hash=False)
     # In some terminology, such as "8140/3".
     code: str | None = None
+    # A predicted code comes with the term that the code list has for it, and with a confidence.
+    term: str | None = None
+    code_score: float | None = None
 
     @property
     def offsets(self) -> tuple[int, int]:
@@ -29,9 +35,28 @@ class Entity:
         return self.start, self.end
 
     @property
-    def key(self) -> tuple[int, int, str]:
+    def key(self) -> Place:
         """What a strict score compares: the start, the end and the label."""
         return self.start, self.end, self.label
+
+    def with_attributes(self, attributes: dict[str, str]) -> "Entity":
+        """As ``dataclasses.replace`` would give, in a third of its time."""
+        return Entity(
+            self.start,
+            self.end,
+            self.label,
+            self.score,
+            attributes,
+            self.code,
+            self.term,
+            self.code_score,
+        )
+
+    def with_code(self, code: str, term: str | None, code_score: float) -> "Entity":
+        """The same for a predicted code."""
+        return Entity(
+            self.start, self.end, self.label, self.score, self.attributes, code, term, code_score
+        )
 
     def __lt__(self, other: "Entity") -> bool:
         return self.key < other.key

@@ -66,11 +66,9 @@ class Convention(NamedTuple):
                 label,
                 quote,
                 tuple((ours(first + extra), ours(last)) for first, last in gaps),
-                score,
-                attributes,
-                code,
+                *details,
             )
-            for start, end, label, quote, gaps, score, attributes, code in mentions
+            for start, end, label, quote, gaps, *details in mentions
         ]
 
     def _irregular_pieces(self, text: str) -> Iterator[tuple[int, int, int]]:

@@ -77,7 +77,9 @@ def _check_note(draft: Draft) -> None:
         )
     if record.meta and any(map(is_too_deep, record.meta.values())):
         raise InputError(f"{record.source}: {TOO_DEEP}.")
-    details = [(one.attributes, one.code) for one in mentions if one.attributes or one.code]
+    details = [
+        (one.attributes, one.code, one.term) for one in mentions if one.attributes or one.code
+    ]
     rest = [record.meta, record.unusable, details]
     extras = json.dumps(rest, ensure_ascii=False, default=str) if any(rest) else ""
     try:
@@ -91,7 +93,7 @@ def _check_note(draft: Draft) -> None:
 
 def _to_entity(record: Record, mention: Mention) -> Entity | None:
     """The mention's entity. If it gives none, it goes into the record as unknown or unusable."""
-    start, end, label, _, gaps, score, attributes, code = mention
+    start, end, label, _, gaps, score, attributes, code, term, code_score = mention
     if not label:
         record.unknown.append((start, end))
     elif label == NO_LABEL:
@@ -102,7 +104,7 @@ def _to_entity(record: Record, mention: Mention) -> Entity | None:
     elif gaps and any(record.text[first:last].strip() for first, last in gaps):
         record.unusable.append(Unusable(start, end, label, DISCONTINUOUS))
     else:
-        return Entity(start, end, label, score, attributes or {}, code)
+        return Entity(start, end, label, score, attributes or {}, code, term, code_score)
     return None
 
 

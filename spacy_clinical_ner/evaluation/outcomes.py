@@ -34,11 +34,12 @@ class ComparedNote(NamedTuple):
 
 def compare(record: Record, predicted: Sequence[Entity], exposure: str = "unseen") -> ComparedNote:
     """Pair exact matches first, then overlaps of one label, then others, the closest first."""
-    wanted = {Entity(*entity.key) for entity in record.entities}
+    answers = {entity.key: entity for entity in record.entities}
+    wanted = set(answers.values())
     outcomes, wrong = [], set()
     for entity, is_right in judged(record, predicted):
         if is_right:
-            gold = Entity(*entity.key)
+            gold = answers[entity.key]
             wanted.discard(gold)
             outcomes.append(Outcome("correct", gold, entity))
         else:

@@ -8,6 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.records import Entity
+from .details import Scope
 from .metrics import EXPOSURES, caveats, figure
 from .outcomes import ERRORS, ComparedNote
 from .strict import precision_recall_f
@@ -16,7 +17,13 @@ THRESHOLDS = [step / 100 for step in range(100)]
 
 
 def render_report(
-    notes: Sequence[ComparedNote], summary: dict[str, Any], *, model: str, gold: str, lang: str
+    notes: Sequence[ComparedNote],
+    summary: dict[str, Any],
+    scope: Scope,
+    *,
+    model: str,
+    gold: str,
+    lang: str,
 ) -> str:
     """The scores are rendered here. The browser draws the notes from JSON, a page at a time."""
     environment = Environment(

@@ -8,6 +8,7 @@ from spacy.attrs import ENT_IOB, IDX, LENGTH
 from spacy.tokens import Doc, Span, SpanGroup
 
 from ..core.records import Entity, Record, Unusable, nesting_layers
+from .details import ATTRIBUTES, CONFIDENCE, stored
 
 SPANS_KEY = "clinical_ner"
 
@@ -31,20 +32,6 @@ def covering_spans(doc: Doc, entities: Sequence[Entity]) -> list[Span]:
     ]
 
 
-def stored_confidence(doc: Doc, start: int, end: int, label: str) -> float | None:
-    """The confidence that our component left on the Doc for this entity, if it predicted it."""
-    user_data: dict[Any, Any] = doc.user_data
-    # ``Doc.from_json`` sets the value through a span without a label.
-    for name in (f"confidence:{label}", "confidence:"):
-        if (key := ("._.", name, start, end)) in user_data:
-            return user_data[key]
-    name = f"{start}:{end}:{label}"
-    for group in doc.spans.values():
-        if name in group.attrs.get("confidence", ()):
-            return group.attrs["confidence"][name]
-    return None
-
-
 def add_gold(doc: Doc, record: Record) -> Doc:
     """Annotate a fresh Doc of the record's text.
 
@@ -53,10 +40,8 @@ def add_gold(doc: Doc, record: Record) -> Doc:
     """
     spans = {}
     doubtful = record.doubtful
-    for entity in record.entities:
-        quote = record.text[entity.start : entity.end]
-        start = entity.end - len(quote.lstrip())
-        span = doc.char_span(start, start + len(quote.strip()), entity.label, entity.code or "")
+    for entity, trimmed in zip(record.entities, record.trimmed().entities, strict=True):
+        span = doc.char_span(*trimmed.key, entity.code or "")
         if span is not None and len(span):
             spans[entity] = span
         else:
@@ -113,8 +98,9 @@ def read_gold(doc: Doc, spans_key: str = SPANS_KEY) -> Record:
             start,
             end,
             label,
-            scores.get((start, end, label)) or stored_confidence(doc, start, end, label),
-            attributes.get((start, end, label), {}),
+            scores.get((start, end, label)) or stored(doc, CONFIDENCE, start, end, label),
+            attributes.get((start, end, label))
+            or dict(stored(doc, ATTRIBUTES, start, end, label) or {}),
             *code,
         )
         for start, end, label, *code in present
@@ -130,7 +116,14 @@ def _stored(entity: Entity) -> tuple[Any, ...]:
     """The arguments that make the entity again."""
     if entity.score is None and not entity.attributes and entity.code is None:
         return entity.key
-    return *entity.key, entity.score, dict(entity.attributes), entity.code
+    return (
+        *entity.key,
+        entity.score,
+        dict(entity.attributes),
+        entity.code,
+        entity.term,
+        entity.code_score,
+    )
 
 
 def _annotations(doc: Doc, spans: list[Span]) -> list[tuple[Any, ...]]:

@@ -38,6 +38,7 @@ class HashEmbed(Embedder):
         word_features: Sequence[str],
         max_rows: int,
         feature_dropout: float,
+        row_width: int | None,
         members: int,
         rules: TextRules,
     ) -> None:
@@ -45,7 +46,9 @@ class HashEmbed(Embedder):
         self.width, self.max_rows, self.feature_dropout = width, max_rows, feature_dropout
         self.features = parse_features(character_features if rules.by_character else word_features)
         self.rules = rules
-        self.table = nn.Parameter(torch.empty(0, members * width))
+        self.table = nn.Parameter(torch.empty(0, row_width or members * width))
+        # Short rows keep the table small under a wide encoder, and an ensemble shares them.
+        self.widen = nn.Linear(row_width, members * width, bias=False) if row_width else None
         # How many rows had been learnt before the last ``fit``.
         self.learnt_rows = 0
         self.register_buffer("buckets", torch.empty(0, dtype=torch.int32))
@@ -98,6 +101,8 @@ class HashEmbed(Embedder):
         """
         table = self.table if distinct is None else F.embedding(distinct, self.table, sparse=True)
         x = F.embedding_bag(rows, table, offsets, mode="sum", include_last_offset=True)
+        if self.widen is not None:
+            x = self.widen(x)
         if words is not None:
             x = x + self.vectors(words, dropout=self.feature_dropout * self.training)
         x = x.view(x.shape[0], -1, self.width)

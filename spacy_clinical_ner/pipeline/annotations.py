@@ -1,12 +1,8 @@
-"""Predictions on a Doc: writing them beside other components' entities, and reading them back.
-
-A confidence is kept in two places, since neither survives everything. The span group's ``attrs``
-survive a default DocBin. ``doc.user_data`` survives a filtered group, and spaCy moves its keys
-along when it joins or cuts Docs.
-"""
+"""Predictions on a Doc: writing them beside other components' entities, and reading them back."""
 
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +10,18 @@ import srsly
 from spacy.attrs import ENT_IOB
 from spacy.tokens import Doc, Span, SpanGroup
 
-from ..core.records import Entity, in_text_order
-from ..formats.docs import covering_spans, stored_confidence
+from ..core.records import Entity, Place, in_text_order
+from ..formats.details import ATTRIBUTES, CODE_SCORE, CONFIDENCE, DETAILS, TERM, stored
+from ..formats.docs import covering_spans
 
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 
 
 def register_extensions() -> None:
-    """Add ``span._.confidence``. Another package's attribute of that name is left alone."""
-    if not Span.has_extension("confidence"):
-        Span.set_extension("confidence", getter=confidence, setter=_set_confidence)
+    """Add ``span._.confidence`` and the rest. Another package's of such a name is left alone."""
+    for name in DETAILS:
+        if not Span.has_extension(name):
+            Span.set_extension(name, getter=_GETTERS[name], setter=partial(_set, name))
 
 
 def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite: bool) -> None:
@@ -35,26 +33,23 @@ def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite:
         outside.fill(_OUTSIDE)
         doc.from_array(ENT_IOB, outside)
     if not entities and (is_fresh or not overwrite):
-        doc.spans[key] = SpanGroup(doc, name=key, attrs={"scores": [], "confidence": {}})
+        doc.spans[key] = SpanGroup(doc, name=key, attrs={"scores": [], CONFIDENCE: {}})
         return
-    spans: dict[str, Span] = {}
-    scores: dict[str, float] = {}
-    ranking = []
-    store = _storing(doc)
+    spans: dict[Place, Span] = {}
+    scores: dict[Place, float] = {}
     for span, entity in zip(covering_spans(doc, entities), entities, strict=True):
-        start, end, score = span.start_char, span.end_char, entity.score or 0.0
-        name = f"{start}:{end}:{entity.label}"
+        place, score = (span.start_char, span.end_char, entity.label), entity.score or 0.0
         # Coarse tokens can make one span of two entities.
-        if score >= scores.get(name, 0.0):
-            spans[name], scores[name] = span, score
-            ranking.append((start, -end, -score, name))
-            store(start, end, entity.label, score)
+        if score >= scores.get(place, 0.0):
+            spans[place], scores[place] = span, score
+    values = list(scores.values())
     # "scores" is spaCy's own convention.
-    attrs = {"scores": list(scores.values()), "confidence": scores}
-    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs, spans=list(spans.values()))
+    doc.spans[key] = SpanGroup(doc, name=key, attrs={"scores": values}, spans=list(spans.values()))
+    write_detail(doc, CONFIDENCE, list(scores), values, key)
 
     # Of two labels on one span, the more confident goes to ``doc.ents``.
-    ranked = [spans[name] for _, _, _, name in sorted(ranking)]
+    ranking = sorted([(place[0], -place[1], -score, place) for place, score in scores.items()])
+    ranked = [spans[place] for _, _, _, place in ranking]
     if is_fresh:
         doc.set_ents(_free(ranked, bytearray(len(doc))), default="unmodified")
     elif overwrite:
@@ -64,16 +59,62 @@ def write_entities(doc: Doc, entities: Sequence[Entity], *, key: str, overwrite:
         doc.set_ents(_free(ranked, taken), default="unmodified")
 
 
-def confidence(span: Span) -> float | None:
-    """The getter of ``span._.confidence``. None for a span that we did not predict."""
-    return stored_confidence(span.doc, span.start_char, span.end_char, span.label_)
+def write_detail(
+    doc: Doc, name: str, places: Sequence[Place], values: Sequence[Any], key: str | None
+) -> None:
+    """Keep a value for each of these entities, in the Doc and in any group ``key``."""
+    user_data: dict[Any, Any] = doc.user_data
+    is_ours, by_place = Span.get_extension(name)[2] is _GETTERS[name], {}
+    for (start, end, label), value in zip(places, values, strict=True):
+        # spaCy keys an attribute by offsets alone, so each label gets a name of its own.
+        user_data["._.", f"{name}:{label}", start, end] = by_place[f"{start}:{end}:{label}"] = value
+        if is_ours:  # ``Doc.to_json`` looks only under the attribute's own name.
+            user_data["._.", name, start, end] = value
+    if (group := doc.spans.get(key)) is not None:  # type: ignore[arg-type]
+        group.attrs.setdefault(name, {}).update(by_place)
 
 
-def read_entities(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> list[Entity]:
+def write_codes(doc: Doc, entities: Sequence[Entity], key: str) -> None:
+    """Give the Doc's spans at these entities' places their codes."""
+    if not entities:
+        return
+    codes = {entity.key: entity.code or "" for entity in entities}
+
+    def coded(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
+        for number, span in enumerate(spans):
+            if code := codes.get((span.start_char, span.end_char, span.label_)):
+                yield number, Span(doc, span.start, span.end, span.label, kb_id=code)
+
+    group = doc.spans.get(key)
+    for number, span in coded(group or ()):
+        group[number] = span  # type: ignore[index]
+    doc.set_ents([span for _, span in coded(doc.ents)], default="unmodified")
+    write_detail(doc, TERM, list(codes), [entity.term for entity in entities], key)
+    write_detail(doc, CODE_SCORE, list(codes), [entity.code_score for entity in entities], key)
+
+
+def find_places(doc: Doc, key: str) -> list[Place]:
+    """Where the entities of ``doc.ents`` and of this span group are."""
+    return list(_codes_by_place(doc, [key], with_ents=True))
+
+
+def read_entities(
+    doc: Doc, keys: Iterable[str], *, with_ents: bool, details: bool = True
+) -> list[Entity]:
     """The entities in these span groups, and ``with_ents`` in ``doc.ents`` too."""
-    strings = doc.vocab.strings
-    # Each as (start, end, label, code). A ruler's patterns give their ``id`` as the code.
-    stated = [(s.start_char, s.end_char, s.label, s.kb_id or s.id) for s in doc.ents if with_ents]
+    entities = []
+    for place, code in _codes_by_place(doc, keys, with_ents=with_ents).items():
+        values = (stored(doc, name, *place) if details else None for name in DETAILS)
+        score, attributes, term, code_score = values
+        code_name = doc.vocab.strings[code] or None
+        entities.append(Entity(*place, score, attributes or {}, code_name, term, code_score))
+    return in_text_order(entities)
+
+
+def _codes_by_place(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> dict[Place, int]:
+    """A ruler's patterns give their ``id`` as the code."""
+    strings, ents = doc.vocab.strings, doc.ents if with_ents else ()
+    codes = {(s.start_char, s.end_char, s.label_): s.kb_id or s.id for s in ents}
     for key in keys:
         # A group's spans point at the wrong tokens once a later component has merged some, but its
         # saved form still has their characters.
@@ -81,31 +122,21 @@ def read_entities(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> list[Ent
             srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"] if key in doc.spans else ()
         ):
             span_id, kb_id, label, _, _, start, end = struct.unpack(">QQQllll", packed)
-            stated.append((start, end, label, kb_id or span_id))
-    codes: dict[tuple[int, int, str], str | None] = {}
-    for start, end, label, code in stated:
-        place = start, end, strings[label]
-        codes[place] = codes.get(place) or strings[code] or None
-    return in_text_order(
-        Entity(*place, stored_confidence(doc, *place), code=code) for place, code in codes.items()
-    )
+            place = start, end, strings[label]
+            codes[place] = codes.get(place) or kb_id or span_id
+    return codes
 
 
-def _set_confidence(span: Span, score: float | None) -> None:
-    _storing(span.doc)(span.start_char, span.end_char, span.label_, score)
+def _get(name: str, span: Span) -> Any:
+    value = stored(span.doc, name, span.start_char, span.end_char, span.label_)
+    return {} if value is None and name == ATTRIBUTES else value
 
 
-def _storing(doc: Doc) -> Callable[[int, int, str, float | None], None]:
-    user_data: dict[Any, Any] = doc.user_data
-    is_ours = Span.get_extension("confidence")[2] is confidence
+def _set(name: str, span: Span, value: Any) -> None:
+    write_detail(span.doc, name, [(span.start_char, span.end_char, span.label_)], [value], None)
 
-    def store(start: int, end: int, label: str, score: float | None) -> None:
-        # spaCy keys an attribute by offsets alone, so each label gets a name of its own.
-        user_data["._.", "confidence:" + label, start, end] = score
-        if is_ours:  # ``Doc.to_json`` looks only under the attribute's own name.
-            user_data["._.", "confidence", start, end] = score
 
-    return store
+_GETTERS = {name: partial(_get, name) for name in DETAILS}
 
 
 def _free(spans: Iterable[Span], taken: bytearray) -> list[Span]:

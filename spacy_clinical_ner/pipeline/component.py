@@ -25,8 +25,9 @@ from ..formats.docs import read_gold
 from ..recognition.storage import Files, read_files, write_files
 from ..text.batching import batched
 from .annotations import register_extensions, write_entities
-from .examples import notes_of
+from .examples import notes_of, raw_texts_of
 from .origins import Bundled, Failed, New, Origin, Saved
+from .starts import begin_from_start
 from .tokenizer import text_of
 from .trainable import Trainable
 
@@ -55,7 +56,7 @@ class ClinicalNER(TrainablePipe):
         self.cfg: dict[str, Any] = {}
         # None of these is saved with the weights, so a value given at load time takes effect.
         self.threshold, self.spans_key, self.overwrite_ents = threshold, spans_key, overwrite_ents
-        self.lang = lang
+        self.lang, self.steps_taken = lang, 0
         self.origin: Origin = Saved(path) if path else New(lang, model) if model else Bundled(lang)
         self._trainable: Trainable | None = None
         # spaCy's device belongs to a thread, and the first call may come from another.
@@ -125,11 +126,13 @@ class ClinicalNER(TrainablePipe):
         labels: list[str] | None = None,
         corpora: Any = None,
         preset: str | None = None,
+        start: bool = True,
     ) -> None:
         """Start a new model, or a fine-tuning of the one at ``path``. Never the bundled one.
 
         While it streams, spaCy shows only 100 examples here, so the presets pass the ``corpora``.
-        They also name the ``preset`` by which the model should later be fine-tuned.
+        They also name the ``preset`` by which the model should later be fine-tuned. With
+        ``start``, a new model begins from the language's pretrained start if one fits it.
         """
         validate_get_examples(get_examples, "ClinicalNER.initialize")
         examples = list(islice(get_examples(), 10))
@@ -138,10 +141,12 @@ class ClinicalNER(TrainablePipe):
         assembling = assembling and not examples[0].reference.spans
         if assembling and not labels and not isinstance(self.origin, New):
             return
+        unlabelled: Sequence[str] = ()
         if corpora is None or nlp is None or assembling:
             records = [read_gold(example.reference, self.spans_key) for example in get_examples()]
         else:
             records = notes_of(corpora["train"], nlp, self.spans_key)
+            unlabelled = raw_texts_of(corpora["train"], nlp)
         self._leave_bundled_model()
         added = [label for label in self.labels if label not in self.origin.labels]
         with self._device.in_use():
@@ -149,7 +154,10 @@ class ClinicalNER(TrainablePipe):
             if isinstance(self.origin, New):
                 added = list(self.origin.labels)
                 self._initialize_new(trainable, nlp, [example.predicted for example in examples])
-            trainable.prepare(records, [*added, *(labels or ())], self.vocab)
+                if start:
+                    begin_from_start(trainable)
+            trainable.prepare(records, [*added, *(labels or ())], self.vocab, unlabelled)
+        self.steps_taken = 0
         trainable.state.preset = preset or trainable.state.preset
         self._adopt(trainable)
 
@@ -166,7 +174,7 @@ class ClinicalNER(TrainablePipe):
         if not self._has_weights:
             raise InputError(
                 f"Call nlp.initialize before training '{self.name}'. To fine-tune a bundled model, "
-                'add the component with config={"path": "es"} or config={"path": "zh"}.'
+                f'add the component with config={{"path": "{self.lang}"}}.'
             )
         # A listener must see the very Docs of its upstream. Otherwise the gold's text is the text.
         listening = bool(listeners(self.trainable.model))
@@ -182,6 +190,7 @@ class ClinicalNER(TrainablePipe):
 
     def finish_update(self, sgd: Optimizer) -> None:
         super().finish_update(sgd)
+        self.steps_taken += 1
         self.trainable.weights_changed()
 
     def use_params(self, params: dict) -> Iterator[None]:
@@ -193,10 +202,13 @@ class ClinicalNER(TrainablePipe):
 
     def calibrate(self, nlp: Language, notes: Sequence[Record]) -> None:
         """Fit the confidences and the threshold to notes that the model was not trained on."""
-        docs: list[Doc | None] = [None] * len(notes)
-        if self.trainable.token_vectors:
-            docs = list(nlp.pipe((note.text for note in notes), disable=[self.name]))
-        self.trainable.calibrate(notes, docs)
+        self.trainable.calibrate(notes, self.upstream_docs(nlp, [note.text for note in notes]))
+
+    def upstream_docs(self, nlp: Language, texts: Sequence[str]) -> Sequence[Doc | None]:
+        """The Docs that a spaCy tok2vec would read. No other embedder needs any."""
+        if not self.trainable.token_vectors:
+            return [None] * len(texts)
+        return list(nlp.pipe(texts, disable=[self.name]))
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
         return self.scorer(examples, spans_key=self.spans_key, **settings) if self.scorer else {}

@@ -22,3 +22,8 @@ def notes_of(corpus: AnyCorpus, nlp: Language, spans_key: str = SPANS_KEY) -> li
     if hasattr(corpus, "notes"):
         return corpus.notes(nlp)
     return [read_gold(example.reference, spans_key) for example in corpus(nlp)]
+
+
+def raw_texts_of(corpus: AnyCorpus, nlp: Language) -> list[str]:
+    """The unlabelled notes that a corpus will show. Only ours can have any."""
+    return corpus.raw_texts(nlp) if hasattr(corpus, "raw_texts") else []

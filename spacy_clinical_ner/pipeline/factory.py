@@ -1,4 +1,4 @@
-"""Registers ``clinical_ner``. spaCy imports this for every pipeline, so it stays light."""
+"""Registers the components. spaCy imports this for every pipeline, so it stays light."""
 
 from collections.abc import Callable
 from typing import Any
@@ -46,3 +46,30 @@ def make_clinical_ner(
         overwrite_ents=overwrite_ents,
         scorer=scorer,
     )
+
+
+@Language.factory(
+    "clinical_context",
+    assigns=["span._.attributes"],
+    default_config={"cues": None, "spans_key": SPANS_KEY},
+)
+def make_clinical_context(nlp: Language, name: str, cues: str | None, spans_key: str) -> Any:
+    """``cues`` is a file of the user's, which adds to the language's own."""
+    from .context import ClinicalContext
+
+    return ClinicalContext(name, lang=nlp.lang or "xx", file=cues, spans_key=spans_key)
+
+
+@Language.factory(
+    "clinical_linker",
+    assigns=["token.ent_kb_id", "span._.term", "span._.code_score"],
+    default_config={"terms": None, "threshold": None, "spans_key": SPANS_KEY},
+)
+def make_clinical_linker(
+    nlp: Language, name: str, terms: str | None, threshold: float | None, spans_key: str
+) -> Any:
+    """``terms`` is the file of a term list."""
+    from .linker import ClinicalLinker
+
+    lang = nlp.lang or "xx"
+    return ClinicalLinker(name, lang=lang, file=terms, threshold=threshold, spans_key=spans_key)

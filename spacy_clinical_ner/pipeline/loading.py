@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -14,7 +15,10 @@ from ..recognition.storage import BUNDLED_LANGUAGES, is_bundled
 from ..text.batching import batched
 from .annotations import read_entities
 from .component import ClinicalNER
+from .context import ClinicalContext
 from .devices import use_device
+from .followers import Follower
+from .linker import ClinicalLinker
 from .tokenizer import ClinicalTokenizer
 
 
@@ -58,19 +62,53 @@ def load_pipeline(model: str, gpu_id: int = -1, code: Path | None = None) -> Lan
     return nlp
 
 
+def add_followers(nlp: Language, terms: Path | None = None) -> None:
+    """Add ``clinical_context`` if the pipeline has none, and link to ``terms`` if there are any."""
+    if not any(isinstance(component, ClinicalContext) for _, component in nlp.components):
+        nlp.add_pipe("clinical_context")
+    if terms:
+        linker: Any = linker_of(nlp) or nlp.add_pipe("clinical_linker")
+        linker.use_terms(terms)
+
+
+def drop_idle_linkers(nlp: Language) -> None:
+    """Remove each ``clinical_linker`` that got no codes, so that users can add their own."""
+    for name, component in nlp.components:
+        if isinstance(component, ClinicalLinker) and not component.has_codes:
+            nlp.remove_pipe(name)
+
+
 def find_entities(nlp: Language, texts: Iterable[str]) -> Iterator[list[Entity]]:
-    """Each text's entities: all of ours, nested ones too, and any others in ``doc.ents``."""
+    """Each text's entities: all of ours, nested ones too, and any others in ``doc.ents``.
+
+    Docs take time, so they are made only for components that need them.
+    """
+    pipeline, followers = list(nlp.pipeline), list[tuple[str, Follower]]()
+    while pipeline and isinstance(pipeline[-1][1], Follower):
+        followers.insert(0, pipeline.pop())  # type: ignore[arg-type]
     ours = components(nlp)
-    alone = len(ours) == len(nlp.pipeline)
-    on_our_tokens = isinstance(nlp.tokenizer, ClinicalTokenizer)
-    if alone and len(ours) == 1 and on_our_tokens and not ours[0].trainable.token_vectors:
-        # Docs would change nothing here, and take time.
-        for batch in batched(texts, size=BATCH_CHARACTERS, most=nlp.batch_size):
-            yield from ours[0].find(batch)
-        return
-    keys = [component.spans_key for component in ours]
-    for doc in nlp.pipe(texts):
-        yield read_entities(doc, keys, with_ents=not alone)
+    alone, keys = len(ours) == len(pipeline), [component.spans_key for component in ours]
+    needs_docs = not (alone and len(ours) == 1 and isinstance(nlp.tokenizer, ClinicalTokenizer))
+    for batch in batched(texts, size=BATCH_CHARACTERS, most=nlp.batch_size):
+        if needs_docs or ours[0].trainable.token_vectors:
+            docs = nlp.pipe(batch, disable=[name for name, _ in followers])
+            found = [read_entities(doc, keys, with_ents=not alone) for doc in docs]
+        else:
+            found = ours[0].find(batch)
+        for _, follower in followers:
+            found = follower.annotate(batch, found)
+        yield from found
+
+
+def linker_of(nlp: Language) -> ClinicalLinker | None:
+    """The pipeline's first enabled ``clinical_linker``."""
+    return next((own for _, own in nlp.pipeline if isinstance(own, ClinicalLinker)), None)
+
+
+def attribute_names(nlp: Language) -> list[str]:
+    """The attributes that the pipeline's ``clinical_context`` components give."""
+    readers = (own.worker for _, own in nlp.pipeline if isinstance(own, ClinicalContext))
+    return list(dict.fromkeys(name for reader in readers for name in reader.names))
 
 
 def components(nlp: Language) -> list[ClinicalNER]:

@@ -26,7 +26,7 @@ from ..recognition import storage
 from ..recognition.calibration import Calibration
 from ..recognition.recognizer import BATCH_CHARACTERS, Recognizer
 from ..recognition.state import State
-from ..recognition.storage import KEPT, TOK2VEC, WEIGHTS, Files
+from ..recognition.storage import KEPT, STATE, TOK2VEC, WEIGHTS, Files
 from ..recognition.weights import round_rows
 from ..text.alignment import align
 from ..text.batching import batched
@@ -64,7 +64,7 @@ class Trainable:
             files[TOK2VEC] = tok2vec.to_bytes()
         if self.kept:
             files |= {KEPT + name: data for name, data in self.kept.to_files().items()}
-        return storage.with_state(files, self.state)
+        return storage.seal(files, self.state.to_fields(), STATE)
 
     @property
     def shim(self) -> TorchShim:
@@ -99,9 +99,13 @@ class Trainable:
         return {name: value for name, value in vars(self).items() if name != "recognizer"}
 
     def prepare(
-        self, records: Sequence[Record], labels: Sequence[str], vocab: Vocab | None
+        self,
+        records: Sequence[Record],
+        labels: Sequence[str],
+        vocab: Vocab | None,
+        unlabelled: Sequence[str] = (),
     ) -> None:
-        """Size the network for these notes, and for ``labels`` besides theirs."""
+        """Size the network for these notes and raw texts, and for ``labels`` besides theirs."""
         state = self.state
         used = {entity.label for record in records for entity in record.entities}
         looked_for = used.union(*{record.looked_for or () for record in records})
@@ -112,10 +116,12 @@ class Trainable:
         parts = list(batched(records, size=BATCH_CHARACTERS, length=lambda note: len(note.text)))
 
         def batches() -> Iterator[Tokens]:
-            return (tokenize([record.text for record in part], state.rules) for part in parts)
+            texts = [[record.text for record in part] for part in parts]
+            texts += batched(unlabelled, size=BATCH_CHARACTERS)
+            return (tokenize(some, state.rules) for some in texts)
 
         depths = dict.fromkeys(group_labels(list(dict.fromkeys(wanted)), records), 1)
-        for part, tokens in zip(parts, batches(), strict=True):
+        for part, tokens in zip(parts, batches(), strict=False):
             placed = align(part, tokens).placed
             depths = {own: max(most, len(tag_layers(placed, own))) for own, most in depths.items()}
         self._relabel([LabelGroup(own, min(depth, MAX_NESTING)) for own, depth in depths.items()])
@@ -126,6 +132,13 @@ class Trainable:
         fit_embedders(self.shim.module, batches)
         state.calibration, state.int8 = Calibration(), True
         state.training_notes = _with_fingerprints(state.training_notes, records)
+
+    def take_weights(self, start: "Trainable") -> None:
+        """Take the text rules, embedder and encoder of a model of the same architecture."""
+        start.forget_labels()
+        self.state.rules = start.state.rules
+        self.shim.create(rules=self.state.rules, groups=[])
+        self.shim.module.load_state_dict(start.shim.module.state_dict())
 
     def forget_labels(self) -> None:
         """Keep only the embedder and the encoder."""

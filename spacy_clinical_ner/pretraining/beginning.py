@@ -4,6 +4,7 @@ from thinc.api import Config, fix_random_seed
 
 from ..core.errors import InputError
 from ..pipeline.origins import New, Saved
+from ..pipeline.starts import begin_from_start
 from ..pipeline.trainable import Trainable, build_model
 
 
@@ -18,6 +19,8 @@ def model_to_pretrain(config: Config) -> Trainable:
     else:
         model = New(config["nlp"]["lang"], build_model(component["model"])).open()
         model.state.architecture = component["model"]
+        if settings.get("start", True):
+            begin_from_start(model)
     if model.token_vectors:
         raise InputError("pretrain needs one of our embedders. For a tok2vec, use spacy pretrain.")
     model.state.preset = settings.get("preset")

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
@@ -24,29 +25,34 @@ BUNDLED_LANGUAGES = ("es", "zh")
 Files = dict[str, bytes]
 
 
-def with_state(files: Files, state: State) -> Files:
-    """The files and ``component.json``, which also holds their checksums."""
-    checksums = {name: _checksum(data) for name, data in files.items()}
-    fields = {"format_version": FORMAT_VERSION, "checksums": checksums, **state.to_fields()}
-    return {STATE: json.dumps(fields, ensure_ascii=False).encode("utf-8"), **files}
+def seal(files: Files, fields: dict[str, Any], name: str) -> Files:
+    """The files and a JSON file ``name``, with the fields, the format and the files' checksums."""
+    checksums = {other: _checksum(data) for other, data in files.items()}
+    fields = {"format_version": FORMAT_VERSION, "checksums": checksums, **fields}
+    return {name: json.dumps(fields, ensure_ascii=False).encode("utf-8"), **files}
+
+
+def unseal(files: Files, name: str) -> dict[str, Any]:
+    """The fields in today's format, if the other files given are undamaged."""
+    fields = json.loads(files[name])
+    version = fields.pop("format_version")
+    if version == 1:
+        return upgrade_fields(fields)
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"its format version is {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade spacy-clinical-ner"
+        )
+    for other, expected in fields.pop("checksums").items():
+        if other in files and _checksum(files[other]) != expected:
+            raise ValueError(f"{other} is damaged: its checksum is wrong")
+    return fields
 
 
 def read_state(files: Files, source: str) -> State:
-    """The state of a model of any released format, if the other files given are undamaged."""
+    """The state of a recognizer of any released format."""
     with loading(source):
-        fields = json.loads(files[STATE])
-        version = fields.pop("format_version")
-        if version == 1:
-            return State.from_fields(upgrade_fields(fields))
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"its format version is {version}, and this release reads up to {FORMAT_VERSION}. "
-                "Upgrade spacy-clinical-ner"
-            )
-        for name, expected in fields.pop("checksums").items():
-            if name in files and _checksum(files[name]) != expected:
-                raise ValueError(f"{name} is damaged: its checksum is wrong")
-        return State.from_fields(fields)
+        return State.from_fields(unseal(files, STATE))
 
 
 def peek_state(folder: Path) -> State:

@@ -107,6 +107,15 @@ def mix(state: Any, value: Any) -> Any:
 
 
 @subkernel
+def find_slot(keys: np.ndarray, key: int) -> int:
+    """Where a hash is or would go in a table of them. Its size is a power of two, and 0 is free."""
+    slot = (key >> 20) & (len(keys) - 1)
+    while keys[slot] and keys[slot] != key:
+        slot = (slot + 1) & (len(keys) - 1)
+    return slot
+
+
+@subkernel
 def _hash_shape(kinds: np.ndarray, start: int, end: int, length: int) -> int:
     before = kinds[start - 1] if start else NEWLINE
     shape = min(before, NEWLINE + 1) * 4 + min(kinds[end], NEWLINE + 1)

@@ -51,11 +51,14 @@ class Tokens:
         """Where these visible characters stand in the joined text."""
         return visible if self.positions is None else self.positions[visible]
 
+    def visible_offsets(self, offsets: np.ndarray) -> np.ndarray:
+        """The other way: how many visible characters come before these offsets."""
+        return offsets if self.positions is None else self.positions.searchsorted(offsets)
+
     def cover(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, ...]:
         """For spans of the joined text: the tokens ``first:last`` that each touches, and whether
         it matches them exactly once whitespace and invisible characters are trimmed from it."""
-        if self.positions is not None:
-            starts, ends = self.positions.searchsorted(starts), self.positions.searchsorted(ends)
+        starts, ends = self.visible_offsets(starts), self.visible_offsets(ends)
         first = np.searchsorted(self.ends, starts, side="right")
         last = np.searchsorted(self.starts, ends, side="left")
         exact = first < last

@@ -9,5 +9,8 @@ from .readers import configured_notes
 def calibrate_on_dev(nlp: Language) -> None:
     """Calibrate each component that has learnt since it was last calibrated."""
     for component in components(nlp):
-        if component.trainable.needs_calibration:
-            component.calibrate(nlp, configured_notes(nlp, "dev", component.spans_key))
+        notes = component.trainable.needs_calibration and configured_notes(
+            nlp, "dev", component.spans_key
+        )
+        if notes:
+            component.calibrate(nlp, notes)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 from spacy.util import registry
@@ -9,6 +10,8 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from .calibrating import calibrate_on_dev
+
+_LAST_SCORES: WeakKeyDictionary[Language, dict] = WeakKeyDictionary()
 
 
 @registry.callbacks("spacy_clinical_ner.Checkpoint.v1")
@@ -19,7 +22,16 @@ def checkpoint() -> Callable[[Language], Language]:
 
 def _finish(nlp: Language) -> Language:
     calibrate_on_dev(nlp)
+    _keep_last_scores(nlp)
     return without_note_text(nlp)
+
+
+def _keep_last_scores(nlp: Language) -> None:
+    """Once the dev notes are being learnt there are no scores, so the meta keeps the last ones."""
+    if nlp.meta.get("performance", {}).get("ents_per_type"):
+        _LAST_SCORES[nlp] = nlp.meta["performance"]
+    elif nlp in _LAST_SCORES:
+        nlp.meta["performance"] = _LAST_SCORES[nlp]
 
 
 def without_note_text(nlp: Language) -> Language:

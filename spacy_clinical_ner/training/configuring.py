@@ -11,9 +11,19 @@ from thinc.api import Config
 
 from ..architectures.presets import DEFAULT_PRESET, load_preset, preset_for
 from ..core.errors import InputError
+from ..pipeline.context import ClinicalContext
+from ..pipeline.linker import ClinicalLinker
 from ..recognition.storage import find_component, peek_state
 from ..text.rules import splits_characters
-from .schedule import MIN_STEPS
+
+FROM_NOTHING = "none"
+TERMS = "components.clinical_linker.terms"
+_FOLLOWERS = {
+    "clinical_context": ClinicalContext.SETTINGS,
+    "clinical_linker": ClinicalLinker.SETTINGS,
+}
+_PLAN = "spacy_clinical_ner.Plan.v1"
+_NAMES = ("corpora.group_by", "corpora.annotator", "corpora.text_column", "settings.transformer")
 
 
 def configure(
@@ -21,7 +31,8 @@ def configure(
 ) -> Config:
     """The preset's config for this language. A fine-tuning takes its model's architecture."""
     require_known_language(lang)
-    if start_from:
+    from_nothing = start_from == FROM_NOTHING
+    if start_from := None if from_nothing else start_from:
         state = peek_state(find_component(start_from))
         if state.rules.by_character != splits_characters(lang):
             raise InputError(f"{start_from} was trained on another language than '{lang}'.")
@@ -30,22 +41,44 @@ def configure(
     texts = {name: value for name, value in overrides.items() if _is_text(name, value)}
     with config_errors():
         settings = {"nlp.lang": lang, **overrides, **dict.fromkeys(texts)}
+        settings.pop(TERMS, None)  # A config of the user's may lack its section.
         config = load_preset(preset or DEFAULT_PRESET, settings)
+    _add_followers(config, find_component(start_from).parent if start_from else None)
     for name, value in texts.items():
+        if name == TERMS and "clinical_linker" not in config["components"]:
+            raise InputError("--terms needs a config whose pipeline has clinical_linker.")
         set_dot_to_object(config, name, literal(value))
     if start_from:
         config["components"]["clinical_ner"].update(path=literal(start_from), model=None)
-        plan = config.get("initialize", {}).get("after_init") or {}
-        if not state.labels and plan.get("@callbacks") == "spacy_clinical_ner.Plan.v1":
-            # A pretrained network goes on gaining from a few notes where a random one overfits.
-            plan.setdefault("min_steps", 2 * MIN_STEPS)
+    if from_nothing:
+        components = config.setdefault("initialize", {}).setdefault("components", {})
+        components.setdefault("clinical_ner", {})["start"] = False
     return config
 
 
+def _add_followers(config: Config, earlier: Path | None) -> None:
+    """A config of the user's gets the components that the presets have, and a fine-tuning goes on
+    from what those of the ``earlier`` pipeline have learnt.
+    """
+    components, pipeline = config.get("components", {}), config["nlp"].get("pipeline", [])
+    initialize = config.setdefault("initialize", {})
+    for name, saved in _FOLLOWERS.items():
+        is_there = any(own.get("factory") == name for own in components.values())
+        # Without this callback, nothing would remove a linker that got no codes.
+        plans = (initialize.get("after_init") or {}).get("@callbacks") == _PLAN
+        if not is_there and plans and "clinical_ner" in pipeline:
+            components[name] = {"factory": name}
+            pipeline.append(name)
+            initialize.setdefault("components", {})[name] = {"corpora": "${corpora}"}
+        if earlier and name in pipeline and (earlier / name / saved).is_file():
+            own = initialize.setdefault("components", {}).setdefault(name, {})
+            own["start_from"] = literal(earlier / name)
+
+
 def _is_text(name: str, value: Any) -> bool:
-    if name.startswith("paths."):
+    if name.startswith("paths.") or name in ("corpora.unlabelled", TERMS):
         return value is not None
-    return name in ("corpora.group_by", "corpora.annotator", "settings.transformer") and bool(value)
+    return name in _NAMES and bool(value)
 
 
 def require_known_language(lang: str) -> None:

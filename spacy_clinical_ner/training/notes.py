@@ -1,6 +1,7 @@
 """The notes of one training: read once for each pipeline, and split into train and dev."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -9,10 +10,12 @@ from spacy.language import Language
 from ..core.errors import InputError
 from ..core.records import Record
 from ..corpus.reading import ReadOptions, read_notes
-from .split import Split, gold_if_any, hold_out
+from .split import Split, gold_if_any, hold_out, too_few_to_choose
+from .unlabelled import read_unlabelled
 
 # spaCy builds the corpora anew for each stage of a training, and only the pipeline lasts.
 _READ: WeakKeyDictionary[Language, dict["NoteFiles", Split]] = WeakKeyDictionary()
+_READ_RAW: WeakKeyDictionary[Language, dict["NoteFiles", list[str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class NoteFiles:
     dev: Path | None = None
     group_by: str | None = None
     holds_out: bool = True
+    unlabelled: Path | None = None
+    text_column: str = "text"
 
     def read(self, nlp: Language) -> Split:
         """The notes, each of which says what labels it looked for."""
@@ -32,6 +37,22 @@ class NoteFiles:
             train, dev = self._split()
             known[self] = Split(_with_scope(train, train), _with_scope(dev, [*train, *dev]))
         return known[self]
+
+    def read_raw(self, nlp: Language) -> list[str]:
+        """The texts of the unlabelled notes."""
+        known = _READ_RAW.setdefault(nlp, {})
+        if self.unlabelled and self not in known:
+            reading = Path(self.unlabelled), self.text_column, self.options.encoding
+            known[self] = read_unlabelled(*reading, chain(*self.read(nlp)), nlp.lang or "xx")
+        return known.get(self, [])
+
+    def borrowed(self, nlp: Language) -> list[Record]:
+        """The notes that are held out for a part of the training only, and then learnt too.
+
+        Where notes are few, each teaches much, and a handful cannot choose a checkpoint anyway.
+        """
+        dev = self.read(nlp).dev
+        return dev if self.dev is None and too_few_to_choose(dev) else []
 
     def _split(self) -> Split:
         if self.train is None:

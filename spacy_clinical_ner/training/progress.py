@@ -33,10 +33,12 @@ class _Logger:
             left = round(info["seconds"] * max(self.steps - info["step"], 0) / info["step"])
             f_score = info["other_scores"].get("ents_f") or 0.0
             self.best = max(self.best, f_score)
+            state = f"dev F1 {100 * f_score:4.1f}, best {100 * self.best:4.1f}"
+            if info["other_scores"].get("ents_per_type") == {}:
+                state = "learning the held-out notes too"
             self.bar.console.print(
                 f"Step {info['step']:>{len(str(self.steps))}} of {self.steps}: "
-                f"dev F1 {100 * f_score:4.1f}, best {100 * self.best:4.1f}, "
-                f"{left // 60}:{left % 60:02} left"
+                f"{state}, {left // 60}:{left % 60:02} left"
             )
 
     def finish(self) -> None:

@@ -14,11 +14,15 @@ from ..core.records import Record
 from ..corpus.reading import ReadOptions
 from ..formats.docs import SPANS_KEY
 from ..pipeline.examples import AnyCorpus, make_example, notes_of
+from ..pipeline.loading import components
 from ..text.rules import TextRules
 from .epochs import Epochs, Recipe
 from .notes import NoteFiles
+from .unlabelled import BEGINS_AT, label_some
 
 Part = Literal["train", "dev"]
+# The share of a training after which borrowed dev notes are learnt too.
+RETURNED_AT = 0.6
 
 
 class Corpus:
@@ -38,6 +42,10 @@ class Corpus:
 class DevCorpus(Corpus):
     """Whole notes, without the whitespace at their entities' edges that no prediction has."""
 
+    def notes(self, nlp: Language) -> list[Record]:
+        """None once they are being learnt, since they could only flatter the model."""
+        return [] if _returned(self.files, nlp) else super().notes(nlp)
+
     def __call__(self, nlp: Language) -> Iterator[Example]:
         return (make_example(nlp, record.trimmed()) for record in self.notes(nlp))
 
@@ -50,15 +58,40 @@ class TrainingCorpus(Corpus):
         self.recipe = recipe
         self._epochs: Epochs | None = None
 
+    def notes(self, nlp: Language) -> list[Record]:
+        """All that will have been learnt by the end."""
+        return [*super().notes(nlp), *self.files.borrowed(nlp)]
+
+    def raw_texts(self, nlp: Language) -> list[str]:
+        """The unlabelled notes."""
+        return self.files.read_raw(nlp)
+
     def epochs(self, nlp: Language) -> Epochs:
-        """The source of the pieces."""
-        rules = TextRules.for_language(nlp.lang or "xx")
-        self._epochs = self._epochs or Epochs(self.notes(nlp), rules, self.recipe)
+        """The source of the annotated pieces, at this stage of the training."""
+        notes = self.notes(nlp) if _returned(self.files, nlp) else super().notes(nlp)
+        if self._epochs is None or len(self._epochs.notes) != len(notes):
+            self._epochs = Epochs(notes, TextRules.for_language(nlp.lang or "xx"), self.recipe)
         return self._epochs
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
         rng = random.Random(random.random())  # spaCy seeds the global generator.
-        return (make_example(nlp, piece) for piece in self.epochs(nlp).draw(rng))
+        epochs = self.epochs(nlp)
+        if self.raw_texts(nlp) and _share_done(nlp) >= BEGINS_AT:
+            guessed = label_some(nlp, self.raw_texts(nlp), epochs.notes, rng)
+            epochs = Epochs([*epochs.notes, *guessed], epochs.rules, self.recipe)
+        return (make_example(nlp, piece) for piece in epochs.draw(rng))
+
+
+def _returned(files: NoteFiles, nlp: Language) -> list[Record]:
+    return files.borrowed(nlp) if _share_done(nlp) > RETURNED_AT else []
+
+
+def _share_done(nlp: Language) -> float:
+    """spaCy tells a corpus nothing of its steps, but our component counts them."""
+    taken = max((component.steps_taken for component in components(nlp)), default=0)
+    planned = nlp.config["training"]["max_steps"] if taken else 0
+    # The first step is not among the planned ones.
+    return (taken - 1) / planned if planned and isinstance(planned, int) else 0.0
 
 
 @registry.readers("spacy_clinical_ner.Corpus.v1")
@@ -88,12 +121,14 @@ def corpora(
     annotator: str | None = None,
     empty_notes: Literal["keep", "drop"] | None = None,
     offset_unit: str | None = None,
+    unlabelled: Path | None = None,
+    text_column: str = "text",
 ) -> dict[str, Corpus]:
     """``corpora.train`` and ``corpora.dev``. Without ``dev``, some notes are held out."""
     if piece_length < 8:
         raise InputError(f"piece_length must be at least 8, but is {piece_length}.")
     options = ReadOptions(format, encoding, annotator, empty_notes, offset_unit)
-    files = NoteFiles(train, options, dev, group_by)
+    files = NoteFiles(train, options, dev, group_by, unlabelled=unlabelled, text_column=text_column)
     recipe = Recipe(piece_length, replace_mentions, vary_layout)
     return {"train": TrainingCorpus(files, recipe), "dev": DevCorpus(files, "dev")}
 

@@ -8,14 +8,16 @@ from spacy.language import Language
 from spacy.util import registry
 
 from ..learning.schedule import warm_up_and_decay
-from ..pipeline.examples import AnyCorpus
+from ..pipeline.examples import AnyCorpus, raw_texts_of
+from ..pipeline.loading import drop_idle_linkers
 from .readers import TrainingCorpus, configured_corpus, configured_notes
+from .split import too_few_to_choose
 
 # Beyond this many tokens, the number of epochs falls with the square root of the size.
 FULL_EPOCHS_UP_TO = 500_000
 MIN_STEPS = 400
-# With fewer, which checkpoint scores best is mostly chance, and the last is the better choice.
-FEWEST_DEV_ENTITIES = 500
+# Raw notes make a training this many times as long.
+LONGER_WITH_RAW_NOTES = 2.5
 
 
 @registry.schedules("spacy_clinical_ner.WarmupDecay.v1")
@@ -35,6 +37,7 @@ def plan(epochs: float, min_steps: int = MIN_STEPS, evaluations: int = 10) -> Ca
 
 
 def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> Language:
+    drop_idle_linkers(nlp)
     training = nlp.config["training"]
     settings = nlp.config.interpolate()["training"]
     steps = settings["max_steps"]
@@ -43,7 +46,8 @@ def _plan(nlp: Language, *, epochs: float, min_steps: int, evaluations: int) -> 
         return nlp  # As under ``spacy assemble``, which trains nothing.
     if not steps:
         steps = max(min_steps, _count_steps(nlp, corpus, epochs, settings["batcher"]))
-    if sum(len(note.entities) for note in configured_notes(nlp, "dev")) < FEWEST_DEV_ENTITIES:
+        steps = round(steps * (LONGER_WITH_RAW_NOTES if raw_texts_of(corpus, nlp) else 1))
+    if too_few_to_choose(configured_notes(nlp, "dev")):
         # Every checkpoint then scores 0, and of equal ones spaCy keeps the last.
         weights = training["score_weights"]
         weights.update(

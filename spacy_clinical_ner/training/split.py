@@ -10,6 +10,8 @@ from ..core.errors import InputError
 from ..core.records import Record, fingerprint
 
 DEV_SHARE = 0.1
+# With fewer, which checkpoint scores best is mostly chance, and the last is the better choice.
+FEWEST_DEV_ENTITIES = 500
 FEWEST_DEV_NOTES, MOST_DEV_NOTES = 5, 1000
 # Field names, without case, spaces and punctuation, that say whose note it is.
 _PATIENT = re.compile(
@@ -23,6 +25,11 @@ class Split(NamedTuple):
 
     train: list[Record]
     dev: list[Record]
+
+
+def too_few_to_choose(dev: Sequence[Record]) -> bool:
+    """Whether these dev notes would choose a checkpoint at random."""
+    return sum(len(note.entities) for note in dev) < FEWEST_DEV_ENTITIES
 
 
 def gold_if_any(records: Sequence[Record]) -> list[Record]:

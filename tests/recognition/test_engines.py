@@ -47,7 +47,7 @@ def fast():
     [
         ("fast", {f"{ENCODER}.norm": "layer"}),
         ("fast", {f"{ENCODER}.norm": "rms"}),
-        ("fast", {"components.clinical_ner.model.members": 2}),
+        ("accurate", {"settings.members": 2}),
     ],
 )
 def test_integers_give_what_torch_gives(preset, overrides):
@@ -108,7 +108,7 @@ def test_other_networks_stay_on_torch():
     custom = network("fast")
     custom.encoders[0] = Unnormalised(custom.width)
     plain_cnn = network("idcnn-bilstm-highway", **{"settings.lstm_depth": 0})
-    for module in (custom, plain_cnn, network("accurate")):
+    for module in (custom, plain_cnn, network("parallel-attention")):
         assert isinstance(choose_engine(module, int8=True), TorchEngine)
 
 

@@ -29,6 +29,8 @@ class Mention(NamedTuple):
     score: float | None = None
     attributes: dict[str, str] | None = None
     code: str | None = None
+    term: str | None = None
+    code_score: float | None = None
 
 
 @dataclass(slots=True)

@@ -51,7 +51,13 @@ def _mention(note: NoteObject, entity: Any) -> Mention:
         score if type(score) is float and math.isfinite(score) else _odd_score(note, score),
         _attributes(note, attributes) if attributes else None,
         None if code is None else _code(note, code),
+        *_of_predicted_code(note, entity) if "code_score" in entity else (),
     )
+
+
+def _of_predicted_code(note: NoteObject, entity: dict[str, Any]) -> tuple[str | None, float | None]:
+    term = entity.get("term")
+    return term if isinstance(term, str) else None, _odd_score(note, entity["code_score"])
 
 
 def _odd_score(note: NoteObject, score: Any) -> float | None:
@@ -105,6 +111,8 @@ def record_to_json(record: Record, *, as_predicted: bool = False) -> dict[str, A
             fields["attributes"] = entity.attributes
         if entity.code is not None:
             fields["code"] = entity.code
+        if entity.code_score is not None:
+            fields["term"], fields["code_score"] = entity.term, entity.code_score
         entities.append(fields)
     line: dict[str, Any] = {"id": record.id, "text": text, "entities": entities}
     if record.unusable:

@@ -75,9 +75,13 @@ def find_header(
     return None
 
 
-def no_header(name: object, text_column: str, options: str) -> InputError:
+class NoHeaderError(InputError):
+    """No row near the top of a table names the column that was asked for."""
+
+
+def no_header(name: object, text_column: str, options: str) -> NoHeaderError:
     """The error to raise. It shows no row: in a file without a header they are notes."""
-    return InputError(
+    return NoHeaderError(
         f"{name}: none of the first {HEADER_SEARCH_ROWS} rows is a header with a column "
         f'"{text_column}". Check {options}.'
     )

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 from ...core.errors import InputError
 from ...core.records import Record
+from ...text.batching import batched
 from ..decoding import check_encoding
 from ..json_rows import json_rows
 from ..rows import BadRow, Row
@@ -79,24 +80,18 @@ class Source:
         """Each note in order, or a bad row in its place. Other files of a folder are logged."""
         if self.path.is_dir():
             files.report_other_files(self.path, self.format)
-        rows = (row for path in self._files() for row in self._rows(path))
         name = (
             "stdin" if self.is_stream else files.without_suffix(PurePath(self.path.resolve().name))
         )
-        return to_notes(rows, self.columns, name)
+        return to_notes(self.rows(), self.columns, name)
+
+    def rows(self) -> Iterator[Row | BadRow]:
+        """The rows of all its files, whatever they hold."""
+        return (row for path in self._files() for row in self._rows(path))
 
     def batches(self) -> Iterator[Batch]:
         """The same input is always cut at the same rows: resuming relies on it."""
-        batch: Batch = []
-        characters = 0
-        for item in self.notes():
-            batch.append(item)
-            characters += len(item.text) if isinstance(item, Record) else 0
-            if characters >= BATCH_CHARACTERS or len(batch) == BATCH_ROWS:
-                yield batch
-                batch, characters = [], 0
-        if batch:
-            yield batch
+        return batched(self.notes(), size=BATCH_CHARACTERS, most=BATCH_ROWS, length=_length)
 
     def digest(self) -> str:
         """Changes when the files do. A stream can only be checked batch by batch."""
@@ -158,3 +153,7 @@ class Source:
                 return text_files.text_row(file, name, note_id, trusted=bool(self.given_format))
         except files.UnreadableFileError as error:
             return BadRow(name, f"the file cannot be read: {error.cause}")
+
+
+def _length(row: Record | BadRow) -> int:
+    return len(row.text) if isinstance(row, Record) else 0

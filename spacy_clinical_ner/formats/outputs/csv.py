@@ -1,33 +1,37 @@
 """CSV output, for spreadsheets. Text is always quoted, and never runs as a formula."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import orjson
 
-from ...core.records import Record
 from ..decoding import BOM
-from .entity_table import EntityTable
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 _EMPTY = '""'
 
 
-def header(table: EntityTable) -> bytes:
+def header(names: Iterable[str]) -> bytes:
     """The file's start. Without a BOM, Excel does not read UTF-8."""
-    return f"{BOM}{','.join(map(_quoted, table.types))}\r\n".encode()
+    return f"{BOM}{','.join(map(_quoted, names))}\r\n".encode()
 
 
-def encode(notes: Sequence[Record], table: EntityTable) -> bytes:
-    """The notes' rows. Going column by column is several times faster than the csv module."""
-    if not notes:
+def encode(columns: Sequence[list[Any]], types: dict[str, str]) -> bytes:
+    """The rows. Going column by column is several times faster than the csv module."""
+    if not columns[0]:
         return b""
-    columns = [
+    cells = [
         _text_cells(values) if kind == "string" else _number_cells(values)
-        for kind, values in zip(table.types.values(), table.columns(notes), strict=True)
+        for kind, values in zip(types.values(), columns, strict=True)
     ]
-    return "\r\n".join([*map(",".join, zip(*columns, strict=True)), ""]).encode()
+    return "\r\n".join([*map(",".join, zip(*cells, strict=True)), ""]).encode()
+
+
+def as_text(text: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would take it for a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
 def _number_cells(values: list[float | None]) -> list[str]:
@@ -42,8 +46,4 @@ def _text_cells(values: list[str | None]) -> list[str]:
 
 
 def _quoted(text: str | None) -> str:
-    if text is None:
-        return _EMPTY
-    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"'
+    return _EMPTY if text is None else '"' + as_text(text).replace('"', '""') + '"'

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...core.records import Entity, Record
+from ...text.sentences import sentences
 
 # Each with its Arrow type.
 ENTITY_COLUMNS = {
@@ -14,40 +15,58 @@ ENTITY_COLUMNS = {
     "text": "string",
     "score": "float64",
 }
+# For a note without entities.
+_NO_ENTITY: Any = Entity(None, None, None)  # type: ignore[arg-type]
 
 
 class EntityTable(NamedTuple):
     """Which columns the table has."""
 
     kept: tuple[str, ...]
+    attributes: tuple[str, ...]
     with_text: bool
+    with_sentence: bool
 
     @property
     def types(self) -> dict[str, str]:
-        """Each column's name and Arrow type, in order."""
-        columns = dict.fromkeys(("id", *self.kept), "string") | ENTITY_COLUMNS
-        return {name: kind for name, kind in columns.items() if self.with_text or name != "text"}
+        """Each column's name and Arrow type, in order. A name that is taken gets ``entity_``."""
+        first = dict.fromkeys(("id", *self.kept), "string") | ENTITY_COLUMNS
+        columns = {name: kind for name, kind in first.items() if self.with_text or name != "text"}
+        last = [("code", "string"), *[("term", "string")] * self.with_text]
+        last += [("code_score", "float64"), *[("sentence", "string")] * self.with_sentence]
+        for name, kind in (*((attribute, "string") for attribute in self.attributes), *last):
+            while name.casefold() in map(str.casefold, columns):
+                name = f"entity_{name}"
+            columns[name] = kind
+        return columns
 
     def columns(self, notes: Sequence[Record]) -> list[list[Any]]:
         """Each column's values. A note without entities has one row, empty from ``start`` on."""
         shared: list[list[Any]] = [[] for _ in range(1 + len(self.kept))]
-        entities: list[Entity | None] = []
+        entities: list[Entity] = []
         texts: list[str | None] = []
+        around: list[str | None] = []
         for note in notes:
-            rows: Sequence[Entity | None] = note.entities or [None]
-            entities += rows
+            text, own = note.text, note.entities
+            entities += own or [_NO_ENTITY]
             for column, value in zip(shared, (note.id, *note.meta.values()), strict=True):
-                column += [_as_text(value)] * len(rows)
+                column += [_as_text(value)] * max(len(own), 1)
             if self.with_text:
-                text = note.text
-                texts += [text[one.start : one.end] if one else None for one in rows]
+                texts += [text[entity.start : entity.end] for entity in own] or [None]
+            if self.with_sentence:
+                around += sentences(text, own) or [None]
         return [
             *shared,
-            [entity and entity.start for entity in entities],
-            [entity and entity.end for entity in entities],
-            [entity and entity.label for entity in entities],
-            *([texts] if self.with_text else []),
-            [entity and entity.score for entity in entities],
+            [entity.start for entity in entities],
+            [entity.end for entity in entities],
+            [entity.label for entity in entities],
+            *[texts] * self.with_text,
+            [entity.score for entity in entities],
+            *([entity.attributes.get(name) for entity in entities] for name in self.attributes),
+            [entity.code for entity in entities],
+            *[[entity.term for entity in entities]] * self.with_text,
+            [entity.code_score for entity in entities],
+            *[around] * self.with_sentence,
         ]
 
 

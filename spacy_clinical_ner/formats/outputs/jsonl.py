@@ -7,10 +7,11 @@ from typing import Any
 import orjson
 
 from ...core.records import Record
+from ...text.sentences import sentences
 from ..annotations.jsonl import record_to_json
 
 
-def encode(notes: Iterable[Record], *, with_text: bool) -> bytes:
+def encode(notes: Iterable[Record], *, with_text: bool, with_sentence: bool) -> bytes:
     """The notes' lines."""
     lines = []
     for note in notes:
@@ -18,6 +19,12 @@ def encode(notes: Iterable[Record], *, with_text: bool) -> bytes:
         if not with_text:
             for part in (line, *line["entities"]):
                 del part["text"]
+            for fields in line["entities"]:
+                fields.pop("term", None)
+        if with_sentence:
+            around = sentences(note.text, note.entities)
+            for fields, sentence in zip(line["entities"], around, strict=True):
+                fields["sentence"] = sentence
         lines.append(json_line(line))
     return b"".join(lines)
 

@@ -4,26 +4,23 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-from ...core.records import Record
-from .entity_table import EntityTable
-
 _ROW_GROUP_BYTES = 16 << 20
 
 
-def encode(notes: Sequence[Record], table: EntityTable) -> bytes:
-    """The notes' rows, as one Arrow batch."""
+def encode(columns: Sequence[Sequence[Any]], types: dict[str, str]) -> bytes:
+    """The rows, as one Arrow batch."""
     import pyarrow
 
-    batch = pyarrow.record_batch(table.columns(notes), schema=_schema(table))
+    batch = pyarrow.record_batch(columns or [[]] * len(types), schema=_schema(types))
     return batch.serialize().to_pybytes()
 
 
 @contextmanager
-def writer(file: BinaryIO, table: EntityTable) -> Iterator[Callable[[bytes], None]]:
+def writer(file: BinaryIO, types: dict[str, str]) -> Iterator[Callable[[bytes], None]]:
     """Yield a function that takes what ``encode`` returns, and writes it in large row groups."""
     import pyarrow.parquet
 
-    schema = _schema(table)
+    schema = _schema(types)
     group: list[Any] = []
     size = 0
 
@@ -38,10 +35,10 @@ def writer(file: BinaryIO, table: EntityTable) -> Iterator[Callable[[bytes], Non
 
     with pyarrow.parquet.ParquetWriter(file, schema) as parquet_file:
         yield write
-        write(encode([], table), least=0)
+        write(encode([], types), least=0)
 
 
-def _schema(table: EntityTable) -> Any:
+def _schema(types: dict[str, str]) -> Any:
     import pyarrow
 
-    return pyarrow.schema(list(table.types.items()))
+    return pyarrow.schema(list(types.items()))

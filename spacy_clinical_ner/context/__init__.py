@@ -1,0 +1,1 @@
+"""What a note says about its entities: negation, doubt, relatives and learnt attributes."""

@@ -1,0 +1,1 @@
+"""Giving entities their codes, from a term list, from coded annotations, or from both."""

@@ -1,0 +1,47 @@
+"""The pretrained embedders and encoders that come with the package."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from ..recognition.storage import BUNDLED, STATE, peek_state, read_files
+from .trainable import Trainable
+
+logger = logging.getLogger("spacy_clinical_ner")
+# These shape a training or the head, and not the weights that a start gives.
+_FREE_SETTINGS = ("adversarial", "feature_dropout", "max_rows", "head", "window")
+
+
+def begin_from_start(model: Trainable) -> None:
+    """Give a new model the embedder and encoder of the start that fits it, or say why none does."""
+    lang, architecture = model.state.lang, model.state.architecture
+    starts = start_folders(str(lang))
+    for folder in starts:
+        if _fits(architecture, peek_state(folder).architecture):
+            model.take_weights(Trainable.from_files(read_files(folder), str(folder)))
+            return
+    cause = "The config's network fits no" if starts else "There is no"
+    logger.warning("%s pretrained start for '%s', so training begins from nothing.", cause, lang)
+
+
+def start_folders(lang: str) -> list[Path]:
+    """The start for ``fast``, which is also the ready-made model, and that for ``accurate``."""
+    folders = BUNDLED / lang, BUNDLED / f"{lang}-accurate"
+    return [folder for folder in folders if (folder / STATE).is_file()]
+
+
+def _fits(wanted: dict[str, Any], start: dict[str, Any]) -> bool:
+    if _shape(wanted) != _shape(start):
+        return False
+    # Whoever asks for a smaller table than the start's must get one.
+    return wanted["embedder"].get("max_rows", 0) >= start["embedder"]["max_rows"]
+
+
+def _shape(section: Any) -> Any:
+    if not isinstance(section, dict):
+        return section
+    return {
+        name: _shape(value)
+        for name, value in section.items()
+        if name not in _FREE_SETTINGS and value is not None and (name, value) != ("members", 1)
+    }
