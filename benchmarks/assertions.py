@@ -55,7 +55,11 @@ def nubes(data: Path) -> Parts:
         for label, start, end in spans.values():
             kinds = {kind for kind, first, last in cued if first <= start and end <= last}
             values = {"negated" if kind.startswith("Neg") else "uncertain" for kind in kinds}
-            if label in ("DISO", "PROC", "SUBS") and len(values) == 1 and "NegMorMarker" not in kinds:
+            if (
+                label in ("DISO", "PROC", "SUBS")
+                and len(values) == 1
+                and "NegMorMarker" not in kinds
+            ):
                 mentions.append(_mention(start, end, *values))
         text = path.with_suffix(".txt").read_bytes().decode("utf-8")
         yield "dev" if path.parent.name <= "SAMPLE-005" else "test", Record("", text, mentions)

@@ -1,4 +1,4 @@
-"""What each language's bundled models learn from. No test split is read, not even its text."""
+"""What each language's bundled models learn from. No test split is used, not even its text."""
 
 import random
 from dataclasses import replace
@@ -11,40 +11,41 @@ from spacy_clinical_ner.core.records import Record
 from spacy_clinical_ner.corpus.public import load_public
 from spacy_clinical_ner.text.batching import batched
 
+from .chinese_terms import all_terms
+from .composing import write_notes
+
 CORPORA = {"es": ("cantemist", "spaccc", "cardioccc"), "en": ("bc5cdr",), "zh": ("cmedqaner",)}
-WRITTEN_NOTES = 4_000
+COMPOSED_NOTES = {"es": 600, "en": 3_000, "zh": 4_000}
+# The Spanish notes name drugs and no diseases. Saying both spares the model a group of labels.
+COMPOSED_LABELS = {"es": frozenset(("FARMACO", "ENFERMEDAD"))}
 
 
 class Material(NamedTuple):
     train: list[Record]
     dev: list[Record]
-    # Text that a transformer will label, and text that only pretraining sees.
+    composed: list[Record]
+    # Text that a model will label.
     unlabelled: list[str]
-    word_lists: list[str]
-
-    def pretraining_text(self) -> list[str]:
-        texts = [*(note.text for note in self.train), *self.unlabelled, *self.word_lists]
-        return random.Random(0).sample(texts, len(texts))
+    pretraining_text: list[str]
 
 
 def gather(lang: str, data: Path) -> Material:
     """``data`` holds the folders that bundling/README.md lists."""
-    material = Material([], [], [], [])
+    train, dev = [], []
     for corpus in CORPORA[lang]:
         splits = load_public(corpus, data / corpus)
         labels = frozenset(entity.label for note in splits["train"] for entity in note.entities)
-        material.train.extend(_spans_only(note, labels) for note in splits["train"])
-        material.dev.extend(_spans_only(note, labels) for note in splits["dev"])
-    if lang == "es":
-        cases = srsly.read_jsonl(data / "cantemist" / "unlabelled.jsonl")
-        material.unlabelled.extend(case["text"] for case in cases)
-    if lang == "zh":
-        from .hospital_notes import write_notes
-
-        material.train.extend(write_notes(WRITTEN_NOTES, data))
-        material.unlabelled.extend(_lines(*sorted((data / "zh-text").glob("*.txt"))))
-        material.word_lists.extend(_chinese_terms(data))
-    return material
+        train += [_spans_only(note, labels) for note in splits["train"]]
+        dev += [_spans_only(note, labels) for note in splits["dev"]]
+    if lang == "en":  # Its dev set is as large as its training set, and English text is scarce.
+        train, dev = train + dev[1::3] + dev[2::3], dev[::3]
+    scope = COMPOSED_LABELS.get(lang, labels)
+    composed = [_spans_only(note, scope) for note in write_notes(lang, COMPOSED_NOTES[lang], data)]
+    unlabelled = _unlabelled(lang, data)
+    # The Spanish cases have prose enough, and the composed notes add only names.
+    annotated = train if lang == "es" else train + composed
+    texts = [*(note.text for note in annotated), *unlabelled, *_word_lists(lang, data)]
+    return Material(train, dev, composed, unlabelled, random.Random(0).sample(texts, len(texts)))
 
 
 def _spans_only(note: Record, labels: frozenset[str]) -> Record:
@@ -53,15 +54,16 @@ def _spans_only(note: Record, labels: frozenset[str]) -> Record:
     return replace(note, entities=entities, meta={}, looked_for=labels)
 
 
-def _chinese_terms(data: Path) -> list[str]:
-    """The ICD names without their codes, and THUOCL's words, some dozen to a passage."""
-    names = (line.partition(" ")[2] for line in _lines(*sorted((data / "icd-zh").glob("*.dat"))))
-    words = (line.split()[0] for line in _lines(data / "thuocl" / "THUOCL_medical.txt"))
-    terms, rng = sorted({*names, *words}), random.Random(0)
+def _unlabelled(lang: str, data: Path) -> list[str]:
+    if lang == "es":
+        return [case["text"] for case in srsly.read_jsonl(data / "cantemist" / "unlabelled.jsonl")]
+    files = sorted((data / "zh-text").glob("*.txt")) if lang == "zh" else []
+    lines = (line for path in files for line in path.read_text("utf-8-sig").split("\n"))
+    return [line for line in lines if line.strip()]
+
+
+def _word_lists(lang: str, data: Path) -> list[str]:
+    """The Chinese ICD names and THUOCL's words, some dozen to a passage."""
+    terms, rng = all_terms(data) if lang == "zh" else [], random.Random(0)
     rng.shuffle(terms)
     return [rng.choice("，；、\n").join(some) for some in batched(terms, size=150)]
-
-
-def _lines(*paths: Path) -> list[str]:
-    lines = (line for path in paths for line in path.read_text("utf-8-sig").split("\n"))
-    return [line for line in lines if line.strip()]

@@ -15,6 +15,7 @@ from .roles import (
     JOIN,
     LINE_END,
     MARK,
+    NOTE_END,
     NUMBER,
     OPENING,
     SENTENCE_END,
@@ -66,14 +67,14 @@ def find_items(
     keys: np.ndarray,
     roles: np.ndarray,
 ) -> np.ndarray:
-    """``(4, items)``. The longest phrase is taken, and a blank line stands around each note."""
+    """``(4, items)``. The longest phrase is taken, and an ending stands around each note."""
     items, count = np.empty((4, 2 * len(starts) + len(bounds)), np.int64), 0
     for note in range(len(bounds) - 1):
         token, stop, line_start = bounds[note], bounds[note + 1], 0
         while token < stop:
             start, ending = starts[token], 0
             if token == bounds[note] or after_blank_line[token]:
-                ending = LINE_END | BLANK_LINE
+                ending = LINE_END | BLANK_LINE | NOTE_END * (token == bounds[note])
             elif kinds[start - 1] == characters.NEWLINE or kinds[start - 1] == characters.GAP:
                 before, length = items[ROLE, count - 1], ends[token - 1] - line_start
                 ending = 0 if _is_wrap(kinds, start, before, length) else LINE_END
@@ -102,7 +103,7 @@ def find_items(
             items[ROLE, count], items[HASH, count] = role, name
             items[START, count], items[END, count] = start, ends[last]
             count, token = count + 1, last + 1
-    items[ROLE, count] = items[HASH, count] = LINE_END | BLANK_LINE
+    items[ROLE, count] = items[HASH, count] = LINE_END | BLANK_LINE | NOTE_END
     items[START, count] = items[END, count] = len(chars)
     return items[:, : count + 1].copy()
 

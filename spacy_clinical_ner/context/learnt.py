@@ -19,7 +19,7 @@ MOST_VALUES = 50
 BUILT_IN = {"assertion": ASSERTIONS, "experiencer": EXPERIENCERS}
 WIDTH, EPOCHS, FEWEST_STEPS, BATCH, RATE, DROPOUT = 32, 8, 300, 256, 0.08, 0.3
 # The head start of the value that the cues give, where the user's values are the built-in ones.
-_TRUST_IN_CUES = 3.0
+_TRUST_IN_CUES, _FEWEST_CASES = 3.0, 5
 logger = logging.getLogger("spacy_clinical_ner")
 
 
@@ -96,6 +96,11 @@ class AttributeModel(nn.Module):
             with torch.sparse.check_sparse_tensor_invariants(False):
                 optimizer.step()
         self.eval()
+        # Where the notes have next to no cases of a verdict, nothing speaks against it.
+        is_rare = torch.from_numpy(
+            np.bincount(verdicts, minlength=len(self.verdict)) < _FEWEST_CASES
+        )
+        self.verdict.data[is_rare] += 1e3 * torch.tensor(_head_starts(self.attributes))[is_rare]
 
 
 def _answer(entity: Entity, attribute: Attribute) -> int:

@@ -8,10 +8,10 @@ FAMILY_HEADING, PATIENT = 1 << 8, 1 << 9
 # How a sentence is built. The manual has a line on each.
 STOP, ASIDE, COMMA, JOIN, LIST_END, FILLER, PLAIN = (1 << n for n in range(10, 17))
 # A phrase that denies only its own last words, as "sin cambios" does.
-NEGATES_WITHIN = 1 << 25
+NEGATES_WITHIN = 1 << 26
 SENTENCE_END, COLON, OPENING, CLOSING = (1 << n for n in range(17, 21))
 # These come from the text itself. LINE_END is a break that is not a wrap.
-NUMBER, MARK, LINE_END, BLANK_LINE = (1 << n for n in range(21, 25))
+NUMBER, MARK, LINE_END, BLANK_LINE, NOTE_END = (1 << n for n in range(21, 26))
 
 FORWARD, BACKWARD = NEGATES | DOUBTS, NEGATES_BACK | DOUBTS_BACK
 ENDING = SENTENCE_END | LINE_END

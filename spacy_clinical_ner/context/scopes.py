@@ -2,7 +2,7 @@
 
 A cue walks over the items beside it and marks them, until its clause or list ends. An entity takes
 the mark of its first item from a cue before it, and that of its last item from a cue after it.
-No walk is longer than ``_LONGEST_WALK`` or passes the next heading, so the time is linear.
+Every walk has a limit, so the time is linear in the note's length.
 """
 
 from typing import NamedTuple
@@ -32,6 +32,7 @@ from .roles import (
     NEGATES_BACK,
     NEGATES_WITHIN,
     NEIGHBOUR_ONLY,
+    NOTE_END,
     NUMBER,
     OPENING,
     OVER_LISTS,
@@ -48,7 +49,7 @@ PRESENT, NEGATED, UNCERTAIN = range(3)
 # The columns of the array that ``judge`` gives. CUE is the item that decided, or 0.
 FIRST, LAST, ASSERTION, EXPERIENCER, CUE = range(5)
 _LONGEST_WALK = 150
-_LONGEST_HEADING = 10
+_LONGEST_HEADING, _LONGEST_SECTION = 10, 600
 _SEPARATOR = COMMA | JOIN
 
 
@@ -138,7 +139,7 @@ def _apply(
     if role & BACKWARD and (is_last or not role & FORWARD):
         _walk_back(text, cue, behind)
     elif role & FORWARD and following & COLON and text.roles[cue + 2] & LINE_END:
-        for at in range(cue + 2, _section_end(text, cue + 2, ~0)):
+        for at in range(cue + 2, _section_end(text, cue + 2, False)):
             ahead[at] = cue
     elif role & FORWARD:
         _walk_on(text, cue, ahead)
@@ -224,7 +225,7 @@ def _walk_back(text: _Text, cue: int, marks: np.ndarray) -> None:
     while at > cue - _LONGEST_WALK // 2:
         role = text.roles[at]
         depth = max(depth + (role & CLOSING != 0) - (role & OPENING != 0), 0)
-        if role & LINE_END and text.roles[at - 1] & COLON and at == cue - 1:
+        if role == LINE_END and text.roles[at - 1] & COLON and at == cue - 1:
             pass
         elif role & (ENDING | FORWARD | BACKWARD | STOP) or (role & COLON and seen):
             return
@@ -250,7 +251,7 @@ def _family_end(text: _Text, cue: int) -> int:
     roles, at = text.roles, cue + 1
     has_colon = roles[at] & COLON != 0
     if roles[at + has_colon] & LINE_END and (has_colon or roles[cue] & FAMILY_HEADING):
-        return _section_end(text, at + has_colon, RELATIVE)
+        return _section_end(text, at + has_colon, True)
     in_section, depth, words = has_colon and roles[cue] & FAMILY_HEADING, 0, 0
     while at < cue + _LONGEST_WALK and not roles[at] & (LINE_END | PATIENT):
         depth += (roles[at] & OPENING != 0) - (roles[at] & CLOSING != 0)
@@ -264,17 +265,19 @@ def _family_end(text: _Text, cue: int) -> int:
 
 
 @subkernel
-def _section_end(text: _Text, line_end: int, subheadings: int) -> int:
-    """At a blank line or the next heading, unless that has one of the roles ``subheadings``."""
+def _section_end(text: _Text, line_end: int, of_family: bool) -> int:
+    """At a blank line or the next heading. Within a family history, "Mother:" is no heading."""
     roles = text.roles
+    if roles[line_end] & NOTE_END:
+        return line_end
     # ``end`` is where the sentence or line that is being read began.
     end, entities, allowed = line_end + 1, False, False
     for at in range(line_end + 1, len(roles)):
         role = roles[at]
-        if role & (PATIENT | FAMILY_HEADING):
+        if role & (PATIENT | FAMILY_HEADING) or at > line_end + _LONGEST_SECTION:
             return at
         entities |= text.in_entity[at]
-        allowed |= subheadings == RELATIVE and role & (RELATIVE | FORWARD | BACKWARD) != 0
+        allowed |= of_family and role & (RELATIVE | FORWARD | BACKWARD) != 0
         is_short = not (entities or allowed) and at - end <= _LONGEST_HEADING
         is_whole_line = role & LINE_END and roles[end - 1] & LINE_END and not roles[end] & MARK
         if is_short and at > end and (role & COLON or is_whole_line):

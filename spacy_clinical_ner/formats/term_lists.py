@@ -12,7 +12,7 @@ from .reporting import report
 from .rows import BadRow, spelt_alike
 
 MOST_TERMS, LONGEST_TERM = 5_000_000, 2_000
-_COLUMNS = Columns("term", "code", ("label",))
+_COLUMNS = Columns("term", "code", ("label",), short_rows=True)
 
 
 class Term(NamedTuple):

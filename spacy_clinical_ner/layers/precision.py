@@ -7,11 +7,12 @@ import torch
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bfloat16 has float32's range, so gradients need no scaling."""
-    return torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device))
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
 @cache
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in bfloat16 itself."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
     # Other processors emulate it, some twenty times slower than float32.

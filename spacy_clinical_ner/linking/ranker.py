@@ -9,7 +9,8 @@ from ..text.tokens import join_ranges
 from .candidates import EXACT, MEASURES, SIMILARITY, Candidates
 
 HIDDEN, DROPOUT = 16, 0.2
-EPOCHS, BATCH, RATE = 4, 32, 0.1
+# With few examples there are more epochs.
+EPOCHS, FEWEST_EXAMPLES, BATCH, RATE = 4, 3_000, 32, 0.1
 # Before any learning, a candidate scores by its likeness, and "no code" as a poor match does.
 _LIKENESS, _EXACTNESS, _NO_CODE = 10.0, 2.0, 4.0
 
@@ -48,7 +49,7 @@ class Ranker(nn.Module):
         self.differences.fit(differences, spread=0.0)
         optimizer = torch.optim.Adagrad(self.parameters(), RATE, initial_accumulator_value=0.1)
         self.train()
-        for _ in range(EPOCHS):
+        for _ in range(min(max(EPOCHS, FEWEST_EXAMPLES // (len(bounds) - 1)), 30)):
             for batch in torch.randperm(len(bounds) - 1).split(BATCH):
                 rows, own = join_ranges(bounds[batch.numpy()], bounds[batch.numpy() + 1])
                 chances = self(measures[rows], differences.select(rows), own)

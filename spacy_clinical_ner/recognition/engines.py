@@ -11,6 +11,7 @@ from ..layers.embedder import as_tensors
 from ..layers.network import Network
 from ..text.tokens import Tokens
 from .int8 import NotTranslatable, translate
+from .onnx_graph import open_session
 
 
 class Engine(Protocol):
@@ -49,16 +50,9 @@ class Int8Engine:
     batch_tokens = 1_024
 
     def __init__(self, network: Network, graph: bytes, stencils: list[np.ndarray]) -> None:
-        import onnxruntime
-
         self.embedder, self.device, self.stencils = network.embedder, network.device, stencils
-        options = onnxruntime.SessionOptions()
         # A batch is too small to share among threads, and one thread is safe across a fork.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # It would keep a plan for each length of input.
-        options.log_severity_level = 3
-        onnxruntime.disable_telemetry_events()
-        self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self.session = open_session(graph, threads=1)
         self.input_names = [node.name for node in self.session.get_inputs()]
 
     @torch.inference_mode()

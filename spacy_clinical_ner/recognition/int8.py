@@ -131,9 +131,7 @@ def _convolve(conv: Conv, x: _Normalized) -> _Symbol:
             trace.stencils[stencil] = trace.graph.add_input(f"at{stencil}", "int32")
         with_zeros = add("Concat", inputs, np.full((1, len(steps)), zero), axis=0)
         inputs = add("Flatten", add("Gather", with_zeros, trace.stencils[stencil]))
-    matrix = (_array(conv.weight) * steps).reshape(len(conv.weight), -1).T
-    scales = np.abs(matrix).max(axis=0) / _LARGEST_WEIGHT + np.float32(1e-20)
-    integers = (matrix / scales).round().astype(np.int8)
+    integers, scales = quantize_weights(_array(conv.weight) * steps)
     operands = (
         inputs,
         integers,
@@ -144,6 +142,13 @@ def _convolve(conv: Conv, x: _Normalized) -> _Symbol:
         "" if conv.bias is None else _array(conv.bias),
     )
     return _Symbol(trace, add("MatMulIntegerToFloat", *operands, domain="com.microsoft"))
+
+
+def quantize_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From ``(outputs, ...)`` to integers of ``(inputs, outputs)``, and each output's scale."""
+    matrix = weights.reshape(len(weights), -1).T
+    scales = np.abs(matrix).max(axis=0) / _LARGEST_WEIGHT + np.float32(1e-20)
+    return (matrix / scales).round().astype(np.int8), scales
 
 
 def _array(parameter: torch.Tensor) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Writing a graph in ONNX's file format, which is a few protocol buffer messages.
+"""Writing a graph in ONNX's file format, which is a few protocol buffer messages, and opening it.
 
 Importing the onnx package for this would double our share of a pipeline's start. The numbers are
 the fields' in onnx.proto, and a test has that package check the result.
@@ -51,6 +51,20 @@ class Graph:
         fields = {1: list(array.shape), 2: _TYPES[array.dtype.name], 8: name, 9: array.tobytes()}
         self.constants.append(_message(fields))
         return name
+
+
+def open_session(graph: bytes, *, threads: int) -> Any:
+    """An ONNX Runtime session that runs the graph on the CPU."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    # Each session has threads of its own, which must not take the cores while another runs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # It would keep a plan for each length of input.
+    options.log_severity_level = 3
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _declare(name: str, dtype: str) -> bytes:

@@ -23,6 +23,8 @@ class Columns:
     # None takes "id" where there is one, and makes up an id where there is not.
     id: str | None = None
     kept: tuple[str, ...] = ()
+    # Whether a row may stop before its last cells. Among notes, such a row is a broken one.
+    short_rows: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ class Header(NamedTuple):
     separator: str = ""
     # Whether spaces after a separator are padding, and not part of the cell.
     padded: bool = False
+    short_rows: bool = False
 
     def position(self, column: str) -> int | None:
         """Where the column stands, from 0, if the table has it."""
@@ -39,7 +40,7 @@ class Header(NamedTuple):
     def row(self, source: str, cells: list[Any]) -> Row | BadRow:
         """The cells by name. Empty ones after the last column are ignored."""
         width = len(self.names)
-        if len(cells) < width or any(cells[width:]):
+        if (len(cells) < width and not self.short_rows) or any(cells[width:]):
             return BadRow(source, f"the row has {len(cells)} cells and the header {width}")
         return Row(source, dict(zip(self.names, cells, strict=False)))
 

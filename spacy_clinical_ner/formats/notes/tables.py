@@ -26,14 +26,17 @@ def table_rows(file: TextIO, name: str, columns: Columns, separator: str) -> Ite
     header = find_header(lines, name, columns.text, separator + SEPARATORS)
     if header is None:
         raise no_header(name, columns.text, "--text-column and --encoding")
-    text_position = header.position(columns.text) or 0
+    header, text_position = (
+        header._replace(short_rows=columns.short_rows),
+        header.position(columns.text) or 0,
+    )
     # Without ids, a kept column is where the words of a note could end up.
     written = [
         position for position in map(header.position, columns.names[1:]) if position is not None
     ]
     others = [position for position in range(len(header.names)) if position != text_position]
     rows = _parsed_rows(_Lines(lines), name, header, next(iter(written + others), None))
-    if not written:
+    if not written or columns.short_rows:
         return (parsed.row for parsed in rows)
     id_name, text_name = header.names[written[0]], header.names[text_position]
     return without_prose_ids(
