@@ -18,6 +18,8 @@ CORPORA = {"es": ("cantemist", "spaccc", "cardioccc"), "en": ("bc5cdr",), "zh": 
 COMPOSED_NOTES = {"es": 600, "en": 3_000, "zh": 4_000}
 # The Spanish notes name drugs and no diseases. Saying both spares the model a group of labels.
 COMPOSED_LABELS = {"es": frozenset(("FARMACO", "ENFERMEDAD"))}
+# In characters. The largest Chinese sources are patients' chat, which is least like a note.
+MOST_FROM_ONE_SOURCE = 700_000
 
 
 class Material(NamedTuple):
@@ -58,8 +60,13 @@ def _unlabelled(lang: str, data: Path) -> list[str]:
     if lang == "es":
         return [case["text"] for case in srsly.read_jsonl(data / "cantemist" / "unlabelled.jsonl")]
     files = sorted((data / "zh-text").glob("*.txt")) if lang == "zh" else []
-    lines = (line for path in files for line in path.read_text("utf-8-sig").split("\n"))
-    return [line for line in lines if line.strip()]
+    passages = []
+    for path in files:
+        text = path.read_text("utf-8-sig")
+        lines = [line for line in text.split("\n") if line.strip()]
+        share = min(1, MOST_FROM_ONE_SOURCE / len(text))
+        passages += random.Random(0).sample(lines, round(share * len(lines)))
+    return passages
 
 
 def _word_lists(lang: str, data: Path) -> list[str]:
