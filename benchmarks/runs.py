@@ -19,6 +19,7 @@ from spacy_clinical_ner.formats.annotations import jsonl
 from .process import Cost, measure
 
 COMMAND = "spacy_clinical_ner"
+SEEDS = range(3)
 NAMES = {"yidu": "Yidu-S4K", "cantemist": "CANTEMIST", "resume": "Resume"}
 FOLDERS = {"yidu": "yidu-s4k", "cantemist": "cantemist", "resume": "resume-ner"}
 
@@ -39,7 +40,7 @@ class Bench:
     lang: str
     folder: Path
     train: Path
-    dev: Path
+    dev: Path | None
     test: Path
     gpu_id: int = -1
 
@@ -67,8 +68,7 @@ class Bench:
         return srsly.read_json(output / "training.json") | self._scores(name)
 
     def ours(self, name: str, *options: object) -> dict[str, Any]:
-        data = self.train, "--dev", self.dev, "--lang", self.lang
-        cost = self.run(COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
+        cost = self.fit(name, *options)
         steps = ((seconds, re.search(r"dev F1 +([\d.]+)", line)) for seconds, line in cost.lines)
         files = (path for path in self.model(name).rglob("*") if path.is_file())
         return {
@@ -80,10 +80,18 @@ class Bench:
             **self._annotation(name),
         }
 
-    def _scores(self, name: str) -> dict[str, Any]:
+    def fit(self, name: str, *options: object) -> Cost:
+        """Run ``train``. Without ``dev``, it holds out notes as it does for any user."""
+        data = self.train, *(("--dev", self.dev) if self.dev else ()), "--lang", self.lang
+        return self.run(COMMAND, "train", *data, "-o", self.folder / name, "--overwrite", *options)
+
+    def evaluate(self, name: str, gold: Path) -> dict[str, Any]:
         output = self.folder / name / "scores.json"
-        self.run(COMMAND, "evaluate", self.model(name), self.test, "--json", output)
-        scores = srsly.read_json(output)
+        self.run(COMMAND, "evaluate", self.model(name), gold, "--json", output)
+        return srsly.read_json(output)
+
+    def _scores(self, name: str) -> dict[str, Any]:
+        scores = self.evaluate(name, self.test)
         return {key: scores[key] for key in ("ents_p", "ents_r", "ents_f", "nested")}
 
     def _annotation(self, name: str) -> dict[str, Any]:

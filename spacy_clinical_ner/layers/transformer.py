@@ -101,7 +101,7 @@ def wordpiece_windows(description: dict[str, Any], rules: TextRules) -> Wordpiec
     tokenizer.no_truncation()
     opening, closing, unknown = description["special"]
     size = min(LONGEST_WINDOW, description["config"].get("max_position_embeddings", 512) - 4)
-    return WordpieceWindows(tokenizer, opening, closing, unknown, size, rules)
+    return WordpieceWindows(tokenizer, opening, closing, unknown, size, size // 8, rules)
 
 
 def token_means(

@@ -15,7 +15,7 @@ _FAMILIES, _LARGEST_FAMILY = 2, 24
 # The columns of ``Candidates.rows``.
 MENTION, CODE, TERM, WORDING = range(4)
 # ``Candidates.measures`` has four for the term, four for the wording, and then those below.
-SIMILARITY, _MENTION_COVERED, _ENTRY_COVERED, EXACT = range(4)
+SIMILARITY, _MENTION_COVERED, ENTRY_COVERED, EXACT = range(4)
 _NOTES, _WORDINGS, _FAMILY_TERM, _FAMILY_WORDING, _FAMILY_BEHIND = range(8, 13)
 MEASURES = 13
 # For ``hidden``: all the annotations of the mention's own wording.
@@ -178,4 +178,4 @@ def _compare(
     if row[TERM + kind] < 0 or alike + exact > own[SIMILARITY] + own[EXACT]:
         row[TERM + kind], own[SIMILARITY], own[EXACT] = entry, alike, exact
         own[_MENTION_COVERED] = shared / (mention.size + 1e-9)
-        own[_ENTRY_COVERED] = shared / (size + 1e-9)
+        own[ENTRY_COVERED] = shared / (size + 1e-9)

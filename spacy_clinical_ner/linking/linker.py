@@ -8,7 +8,17 @@ import torch
 
 from ..recognition.calibration import Calibration, fit_calibration
 from ..text.batching import batched
-from .candidates import ALL, CODE, EXACT, MENTION, SIMILARITY, TERM, Candidates, find_candidates
+from .candidates import (
+    ALL,
+    CODE,
+    ENTRY_COVERED,
+    EXACT,
+    MENTION,
+    SIMILARITY,
+    TERM,
+    Candidates,
+    find_candidates,
+)
 from .catalogue import Catalogue, TermList
 from .memory import NO_MEMORY, Coded, Memory, remember
 from .ranker import Ranker
@@ -16,7 +26,7 @@ from .ranker import Ranker
 # A mention's text and its label.
 Mention = tuple[str, str]
 # The least score by default: a likeness with a list alone, and a probability once trained.
-LEAST_LIKENESS, LEAST_PROBABILITY = 0.65, 0.5
+LEAST_LIKENESS, LEAST_PROBABILITY = 0.75, 0.5
 MOST_EXAMPLES = 20_000
 _BATCH, _MOST_CACHED = 128, 200_000
 
@@ -88,8 +98,10 @@ class Linker:
         else:
             merit = measures[:, SIMILARITY] + measures[:, EXACT]
         best = _best_rows(candidates, merit)
-        scores = merit[best].clip(max=1)
-        scores = self.calibration.apply(_evidence(scores)) if self.ranker else scores
+        if self.ranker:
+            scores = self.calibration.apply(_evidence(merit[best]))
+        else:
+            scores = _likeness(candidates, best)
         links: list[Link | None] = [None] * len(mentions)
         for row, score in zip(rows[best].tolist(), scores.tolist(), strict=True):
             term = self.listed.terms[row[TERM]].text if row[TERM] >= 0 else None
@@ -116,6 +128,20 @@ def _best_rows(candidates: Candidates, merit: np.ndarray) -> np.ndarray:
     rows, _, bounds = candidates
     order = np.lexsort((rows[:, TERM], -merit, rows[:, MENTION]))
     return order[bounds[:-1][bounds[:-1] < bounds[1:]]]
+
+
+def _likeness(candidates: Candidates, best: np.ndarray) -> np.ndarray:
+    """From 0 to 1. A wrong code mostly comes from a term that says more than the mention does, or
+    that another code's term matches nearly as well. So both lower it.
+    """
+    rows, measures, bounds = candidates
+    others = measures[:, SIMILARITY].copy()
+    others[best] = 0
+    second = np.maximum.reduceat(others, bounds[rows[best, MENTION]])
+    first, covered = measures[best, SIMILARITY].clip(max=1), measures[best, ENTRY_COVERED]
+    closeness = ((1 - first) / (1 - second).clip(min=1e-6)).clip(max=1)
+    likeness = (first * covered).clip(max=1) ** (0.25 + 0.5 * closeness)
+    return np.where(measures[best, EXACT], 1.0, likeness)
 
 
 def _evidence(chances: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ UNITS = 2**21
 _MOST_UNITS, _LONGEST_WORD = 300, 40
 # A shorter word with one letter changed is too often another word.
 _SHORTEST_CORRECTED = 6
-_S, _VOWELS = ord("s"), tuple(b"aeiouy")
+_S, _VOWELS, _ROMAN = ord("s"), tuple(b"aeiouy"), tuple(b"iv")
 
 
 class Wordings(NamedTuple):
@@ -43,19 +43,20 @@ class Wordings(NamedTuple):
 
 
 class Spelling(NamedTuple):
-    """A hash table from each known word, whole or less one letter, to that word's hash."""
+    """A hash table from each known word, whole or less one letter, to its place in ``letters``."""
 
     keys: np.ndarray
-    words: np.ndarray
+    places: np.ndarray
+    letters: np.ndarray
 
 
-NO_SPELLING = Spelling(np.zeros(1, np.int64), np.zeros(1, np.int64))
+NO_SPELLING = Spelling(np.zeros(1, np.int64), np.zeros((1, 2), np.int32), np.zeros(0, np.int32))
 
 
 def read_wordings(texts: Sequence[str], rules: TextRules, spelling: Spelling) -> Wordings:
     """A word that ``spelling`` lacks counts as a known one that is one slip of the hand away."""
     letters, ends, bounds, wholes = _stems(*_arrays(texts, rules))
-    units = _units(letters, ends, bounds, rules.by_character, *spelling)
+    units = _units(letters, ends, bounds, rules.by_character, tuple(spelling))
     return Wordings(Bags(*units), wholes)
 
 
@@ -65,7 +66,7 @@ def learn_spelling(texts: Sequence[str], rules: TextRules) -> Spelling:
     hashes = _hash_words(letters, ends)
     distinct = np.unique(hashes, return_index=True)[1]
     size = 2 ** int(2 * (np.diff(ends)[distinct] + 1).sum() + 1).bit_length()
-    return Spelling(*_index_words(letters, ends, distinct, size))
+    return Spelling(*_index_words(letters, ends, distinct, size), letters)
 
 
 def _arrays(texts: Sequence[str], rules: TextRules) -> tuple[np.ndarray, ...]:
@@ -127,7 +128,7 @@ def _hash_words(letters: np.ndarray, ends: np.ndarray) -> np.ndarray:
 def _index_words(
     letters: np.ndarray, ends: np.ndarray, distinct: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    keys, words = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    keys, places = np.zeros(size, np.int64), np.zeros((size, 2), np.int32)
     for word in distinct:
         start, end = ends[word], ends[word + 1]
         whole = _hash_word(letters, start, end, -1)
@@ -135,8 +136,8 @@ def _index_words(
             key = _hash_word(letters, start, end, skipped)
             slot = find_slot(keys, key)
             if key == whole or not keys[slot]:
-                keys[slot], words[slot] = key, whole
-    return keys, words
+                keys[slot], places[slot, 0], places[slot, 1] = key, start, end
+    return keys, places
 
 
 @subkernel
@@ -145,14 +146,14 @@ def _is_long(letters: np.ndarray, start: int, end: int) -> bool:
 
 
 @subkernel
-def _corrected(letters: np.ndarray, start: int, end: int, spelling: Spelling) -> int:
+def _corrected(letters: np.ndarray, start: int, end: int, spelling: Spelling) -> np.ndarray:
     """The first letter is never the slip: "asintomático" is not "sintomático"."""
     for skipped in range(start, end if _is_long(letters, start, end) else start + 1):
         key = _hash_word(letters, start, end, skipped if skipped > start else -1)
         slot = find_slot(spelling.keys, key)
         if spelling.keys[slot]:
-            return spelling.words[slot]
-    return _hash_word(letters, start, end, -1)
+            return spelling.letters[spelling.places[slot, 0] : spelling.places[slot, 1]]
+    return letters[start:end]
 
 
 @kernel
@@ -161,26 +162,39 @@ def _units(
     ends: np.ndarray,
     bounds: np.ndarray,
     by_character: bool,
-    keys: np.ndarray,
-    words: np.ndarray,
+    spelling: tuple,
 ) -> tuple[np.ndarray, np.ndarray]:
-    units, offsets = np.empty(ends[-1] + len(ends), np.int32), np.zeros(len(bounds), np.int64)
+    units, offsets = np.empty(ends[-1] + 3 * len(ends), np.int32), np.zeros(len(bounds), np.int64)
     count = 0
     for text in range(len(bounds) - 1):
-        first = count
-        for word in range(bounds[text], bounds[text + 1]):
-            start, end = ends[word], ends[word + 1]
+        first, previous, before = count, 0, 0
+        for number in range(bounds[text], bounds[text + 1]):
             if count - first > _MOST_UNITS:
                 break
-            whole = _corrected(letters, start, end, Spelling(keys, words))
+            word = _corrected(letters, ends[number], ends[number + 1], Spelling(*spelling))
+            whole = _hash_word(word, 0, len(word), -1)
             count = _insert(units, first, count, (whole >> 32) & (UNITS - 2))
-            for at in range(start + (by_character and word == bounds[text]), end):
-                before = letters[at - 1] if at > start or by_character else 0
-                after = letters[at + 1] if at + 1 < end else 0
-                run = mix(mix(mix(2, before), letters[at]), after)
-                count = _insert(units, first, count, (run >> 32) & (UNITS - 1) | 1)
+            if previous and _is_numeral(word):  # The 2 of "grade 2" is not that of "2 cm".
+                count = _insert(units, first, count, (mix(previous, whole) >> 32) & (UNITS - 2))
+            previous, before = whole, before * by_character
+            for at, letter in enumerate(word):
+                if before or not by_character:
+                    run = mix(
+                        mix(mix(2, before), letter), word[at + 1] if at + 1 < len(word) else 0
+                    )
+                    count = _insert(units, first, count, (run >> 32) & (UNITS - 1) | 1)
+                before = letter
         offsets[text + 1] = count
     return units[:count].copy(), offsets
+
+
+@subkernel
+def _is_numeral(word: np.ndarray) -> bool:
+    """A digit, or a Roman numeral up to 8."""
+    roman = 0
+    for letter in word:
+        roman += letter in _ROMAN
+    return len(word) > 0 and (roman == len(word) or (len(word) == 1 and word[0] <= ord("9")))
 
 
 @subkernel

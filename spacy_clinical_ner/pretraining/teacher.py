@@ -33,7 +33,9 @@ class Teacher:
     def __init__(self, name: str, passages: Passages, device: torch.device) -> None:
         require_extra("transformers")
         tokenizer, encoder = load_pretrained(name, passages.rules)
-        self.windows = wordpiece_windows(describe(tokenizer, encoder), passages.rules)
+        windows = wordpiece_windows(describe(tokenizer, encoder), passages.rules)
+        # The student looks no further than a few words, so narrow margins do, and save a fifth.
+        self.windows = windows._replace(margin=windows.margin // 5)
         self.layers = [max(1, round(share * encoder.config.num_hidden_layers)) for share in DEPTHS]
         # The layers above need not run. Most encoders keep theirs in this place.
         stack = getattr(getattr(encoder, "encoder", None), "layer", None)

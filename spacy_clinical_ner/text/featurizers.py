@@ -125,6 +125,8 @@ class WordpieceWindows(NamedTuple):
     closing: int
     unknown: int
     size: int
+    # So many at each side are only context.
+    margin: int
     rules: TextRules
 
     def __call__(self, tokens: Tokens, *, pad_apart: bool) -> tuple[list[tuple], np.ndarray]:
@@ -135,7 +137,7 @@ class WordpieceWindows(NamedTuple):
         so ``pad_apart`` pads each window by its own length, whatever else is in the batch.
         """
         pieces = split_wordpieces(tokens, self.rules, self.tokenizer, self.unknown)
-        windows = cut_windows(pieces.firsts.searchsorted(tokens.bounds), self.size, self.size // 8)
+        windows = cut_windows(pieces.firsts.searchsorted(tokens.bounds), self.size, self.margin)
         lengths = np.minimum(-(-(windows[1] - windows[0]) // 32) * 32, self.size)
         if not pad_apart:
             lengths[:] = (windows[1] - windows[0]).max()

@@ -58,6 +58,8 @@ def code(linker, text, label="X"):
         ("melanona", "M/3"),
         ("diabetes tipo 2", "E2"),
         ("diabetes de tipo 1", "E1"),
+        ("diabetes", None),
+        ("tumor", None),
         ("hipotensión", None),
         ("fiebre", None),
         ("?", None),
@@ -108,8 +110,26 @@ ANNOTATED = [
 ] * 2
 
 
-def test_training_generalises_and_keeps_codes_that_the_list_lacks(listed):
-    linker = listed.with_learnt([Coded(text, "X", c, n) for n, (text, c) in enumerate(ANNOTATED)])
+def test_training_generalises_and_keeps_codes_that_the_list_lacks():
+    # Each is met in one wording only, so the word must be learnt, not a neighbour copied.
+    names = [
+        "linfoma",
+        "blastoma",
+        "timoma",
+        "glioma",
+        "seminoma",
+        "cordoma",
+        "teratoma",
+        "mieloma",
+    ]
+    terms = [
+        Term(f"{n}{word}", f"{n}/{part}")
+        for n in names
+        for word, part in (("", 3), (" metastásico", 6))
+    ]
+    annotated = ANNOTATED + [(f"{name} diseminado", f"{name}/6") for name in names] * 2
+    coded = [Coded(text, "X", c, n) for n, (text, c) in enumerate(annotated)]
+    linker = Linker(TermList(TERMS + terms, "es")).with_learnt(coded)
     best = [
         link[:2] for link in linker.link([("sarcoma diseminado", "X"), ("quistes dermoides", "X")])
     ]
