@@ -8,9 +8,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.records import Entity
-from .details import Scope
+from .details import Scope, differences
 from .metrics import EXPOSURES, caveats, figure
-from .outcomes import ERRORS, ComparedNote
+from .outcomes import ERRORS, ComparedNote, Outcome
 from .strict import precision_recall_f
 
 THRESHOLDS = [step / 100 for step in range(100)]
@@ -36,6 +36,7 @@ def render_report(
     environment.globals["figure"] = figure
     # Escaped, Chinese would take twice the bytes.
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    errors = _kinds_of_error(scope)
     return environment.get_template("report.html").render(
         model=model,
         gold=gold,
@@ -43,9 +44,14 @@ def render_report(
         caveats=caveats(summary),
         confusion=confusion(notes),
         curve=threshold_curve(notes),
-        errors=ERRORS,
+        errors=errors,
         exposures=EXPOSURES,
-        data={"lang": lang, "errors": ERRORS, "exposures": EXPOSURES, "notes": [*map(_row, notes)]},
+        data={
+            "lang": lang,
+            "errors": errors,
+            "exposures": EXPOSURES,
+            "notes": [_pack_note(note, scope) for note in notes],
+        },
     )
 
 
@@ -75,12 +81,37 @@ def threshold_curve(notes: Sequence[ComparedNote]) -> list[dict[str, float]]:
     ]
 
 
-def _row(note: ComparedNote) -> dict[str, Any]:
-    # As a string, since JavaScript would round a long numeric id.
-    name, text = str(note.record.id), note.record.text
-    outcomes = [(o.kind, _fields(o.gold), _fields(o.predicted), o.unusable) for o in note.outcomes]
-    return {"id": name, "text": text, "exposure": note.exposure, "outcomes": outcomes}
+def _kinds_of_error(scope: Scope) -> dict[str, str]:
+    """Attributes and codes can be wrong only where both the gold and the model have them."""
+    errors = dict(ERRORS)
+    if scope.values:
+        errors["attribute"] = "Wrong attribute"
+    if scope.coded:
+        errors["code"] = "Wrong code"
+    return errors
 
 
-def _fields(entity: Entity | None) -> tuple[int, int, str, float | None] | None:
-    return None if entity is None else (*entity.key, entity.score)
+def _pack_note(note: ComparedNote, scope: Scope) -> dict[str, Any]:
+    """A note as ``templates/data.js`` reads it. Its many small parts are arrays, to save bytes."""
+    return {
+        # As a string, since JavaScript would round a long numeric id.
+        "id": str(note.record.id),
+        "text": note.record.text,
+        "exposure": note.exposure,
+        "outcomes": [_pack_outcome(outcome, scope) for outcome in note.outcomes],
+    }
+
+
+def _pack_outcome(outcome: Outcome, scope: Scope) -> list[Any]:
+    kind, gold, predicted, unusable = outcome
+    wrong = differences(gold, predicted, scope) if gold and predicted and kind == "correct" else []
+    return [kind, _pack_entity(gold), _pack_entity(predicted), unusable, wrong]
+
+
+def _pack_entity(entity: Entity | None) -> list[Any] | None:
+    if entity is None:
+        return None
+    fields = [*entity.key, entity.score]
+    if entity.attributes or entity.code:
+        fields += [list(entity.attributes.items()), entity.code, entity.term, entity.code_score]
+    return fields
