@@ -111,7 +111,7 @@ def _pack_outcome(outcome: Outcome, scope: Scope) -> list[Any]:
 def _pack_entity(entity: Entity | None) -> list[Any] | None:
     if entity is None:
         return None
-    fields = [*entity.key, entity.score]
+    fields: list[Any] = [*entity.key, entity.score]
     if entity.attributes or entity.code:
         fields += [list(entity.attributes.items()), entity.code, entity.term, entity.code_score]
     return fields
