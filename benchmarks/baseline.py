@@ -1,6 +1,6 @@
 """Train spaCy's own ``ner`` with its default CPU config, and time it.
 
-python -m benchmarks.baseline LANG TRAIN.jsonl DEV.jsonl OUTPUT [--epochs N]
+python -m benchmarks.baseline LANG TRAIN.jsonl DEV.jsonl OUTPUT [--epochs N] [--seed N]
 """
 
 import time
@@ -35,7 +35,13 @@ def write_docbin(lang: str, notes: Path, output: Path) -> int:
 
 
 def main(
-    lang: str, train_notes: Path, dev_notes: Path, output: Path, epochs: int = 0, gpu_id: int = -1
+    lang: str,
+    train_notes: Path,
+    dev_notes: Path,
+    output: Path,
+    epochs: int = 0,
+    seed: int = 0,
+    gpu_id: int = -1,
 ) -> None:
     """With ``epochs`` at 0, spaCy stops by its own rule: 1,600 steps without a gain."""
     if gpu_id >= 0:
@@ -45,7 +51,7 @@ def main(
     write_docbin(lang, dev_notes, output / "dev.spacy")
     config = init_config(lang=lang, pipeline=["ner"], optimize="efficiency")
     config["paths"].update(train=str(output / "train.spacy"), dev=str(output / "dev.spacy"))
-    config["training"]["max_epochs"] = epochs
+    config["training"]["max_epochs"], config["system"]["seed"] = epochs, seed
     config["training"]["logger"] = {"@loggers": "benchmarks.Curve.v1"}
     curve: list[dict[str, float]] = []
     totals = {"tokens": 0, "update_seconds": 0.0}

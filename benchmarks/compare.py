@@ -18,7 +18,7 @@ import typer
 from .annotation import SPEEDS
 from .cells import time_cells
 from .report import write_report
-from .runs import NAMES, Bench, cached
+from .runs import NAMES, SEEDS, Bench, cached
 
 OUTPUT = Path("output/benchmarks")
 PAPERS = {"zh": "idcnn-bilstm-highway", "es": "parallel-attention"}
@@ -30,17 +30,23 @@ def plan(corpus: str, bench: Bench, vectors: str) -> dict[str, Callable[[str], d
 
     paper = PAPERS[bench.lang]
     runs = {
-        **{f"fast-{seed}": ours("--seed", seed) for seed in range(3)},
-        "accurate": ours("--preset", "accurate"),
+        **{
+            f"{preset}-{seed}": ours("--preset", preset, "--seed", seed)
+            for preset in ("fast", "accurate")
+            for seed in SEEDS
+        },
         paper: ours("--preset", paper),
     }
     if corpus != "resume":
-        runs["ner"] = bench.ner
+        runs |= {f"ner-{seed}": partial(_ner, bench, seed) for seed in SEEDS}
         runs[f"{paper}+vectors"] = ours("--preset", paper, "--vectors", vectors)
     if corpus == "yidu":
-        runs["accurate+vectors"] = ours("--preset", "accurate", "--vectors", vectors)
         runs["cells"] = lambda _: time_cells()
     return runs
+
+
+def _ner(bench: Bench, seed: int, name: str) -> dict[str, Any]:
+    return bench.ner(name, "--seed", seed)
 
 
 def main(

@@ -49,8 +49,9 @@ class Bench:
         """``data`` holds the corpora's folders. Without it, the corpus is downloaded."""
         folder = output / corpus
         paths = {split: folder / f"{split}.jsonl" for split in ("train", "dev", "test")}
-        if not paths["test"].exists():
-            for split, notes in load_public(corpus, data and data / FOLDERS[corpus]).items():
+        if not paths["train"].exists():  # It is written last.
+            splits = load_public(corpus, data and data / FOLDERS.get(corpus, corpus))
+            for split, notes in reversed(splits.items()):
                 with atomic_output(paths[split]) as staged:
                     jsonl.write(notes, staged)
         return cls(find_corpus(corpus).lang, folder, **paths)

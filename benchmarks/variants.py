@@ -7,7 +7,6 @@ import random
 import re
 import textwrap
 import unicodedata
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from spacy_clinical_ner.core.records import Entity, Record, nesting_layers
 from spacy_clinical_ner.corpus.reading import ReadOptions, read_notes
 from spacy_clinical_ner.evaluation.strict import strict_scores
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels, load_pipeline
+from spacy_clinical_ner.training.layouts import insert
 
 from .pages import fill, markdown_table
 
@@ -35,20 +35,6 @@ LISTS = {
     "tab cells": ("{}\t", "\t12/2020\n"),
 }
 ITEMS = 5
-
-
-def insert(note: Record, places: list[int], string: str) -> Record:
-    """The note with ``string`` put in at each of the sorted places."""
-    parts = (note.text[a:b] for a, b in zip([0, *places], [*places, None], strict=True))
-    entities = [
-        replace(
-            entity,
-            start=entity.start + len(string) * bisect_right(places, entity.start),
-            end=entity.end + len(string) * bisect_left(places, entity.end),
-        )
-        for entity in note.entities
-    ]
-    return replace(note, text=string.join(parts), entities=entities)
 
 
 def sprinkle(string: str, rate: float) -> Callable[[Record], Record]:

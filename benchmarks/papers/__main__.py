@@ -14,9 +14,9 @@ from typing import Annotated
 
 import typer
 
-from ..runs import Bench, cached
+from ..runs import SEEDS, Bench, cached
 from .report import write_report
-from .studies import SEEDS, STUDIES
+from .studies import STUDIES
 from .training import train_and_score
 
 OUTPUT = Path("output/papers")

@@ -2,8 +2,6 @@
 
 from typing import Any, Literal, NamedTuple
 
-SEEDS = range(3)
-
 
 class Claim(NamedTuple):
     """The first of each pair beats the second, on average over the pairs."""

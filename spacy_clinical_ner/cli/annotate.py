@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from ..bulk.annotator import Result, Task
@@ -131,7 +131,7 @@ def _show_entities(task: Task, text: str) -> None:
     columns = zip(layout.types, layout.columns([Record("", text, entities)]), strict=True)
     shown = {name: cells for name, cells in columns if name != "id" and set(cells) != {None}}
     names = (Text(name[:1].upper() + name[1:].replace("_", " ")) for name in shown)
-    table = Table(*names, box=None)
+    table = Table(*map(Column, names), box=None)
     for row in zip(*shown.values(), strict=True):
         cells = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row)
         table.add_row(*(Text("" if cell is None else str(cell)) for cell in cells))

@@ -61,6 +61,7 @@ def evaluate(
     records = read_notes(gold, ReadOptions(format, encoding, annotator, empty_notes, offset_unit))
 
     from ..pipeline import loading
+    from ..recognition.storage import is_bundled
 
     nlp = loading.load_pipeline(model, gpu_id, code)
     loading.add_followers(nlp, terms)
@@ -86,7 +87,7 @@ def evaluate(
             "Say which are the same with --map MODEL_LABEL=GOLD_LABEL."
         )
     else:
-        _leave_out_kept_labels(records, known, loading.kept_labels(nlp))
+        _leave_out_unused(records, known, known if is_bundled(model) else loading.kept_labels(nlp))
     exposures = dict.fromkeys(loading.dev_fingerprints(nlp), "dev")
     exposures |= dict.fromkeys(loading.training_fingerprints(nlp), "training")
     progress = Console(stderr=True)
@@ -135,11 +136,13 @@ def _link_gold(nlp: "Language", records: list[Record], asked_as: dict[str, str])
     ]
 
 
-def _leave_out_kept_labels(records: list[Record], known: set[str], kept: set[str]) -> None:
-    """Gold that is like the notes of a fine-tuning says nothing of the labels that those lacked."""
+def _leave_out_unused(records: list[Record], known: set[str], inherited: set[str]) -> None:
+    """The ``inherited`` labels come from other people's notes: a bundled model's, or those from
+    before a fine-tuning. Gold that never uses such a label did not look for it.
+    """
     used = _labels_of(records)
-    if unused := kept - used:
-        print(f"Not scored, as these notes do not use them either: {', '.join(sorted(unused))}.")
+    if unused := inherited - used:
+        print(f"Not scored, as these notes do not use them: {', '.join(sorted(unused))}.")
         for record in records:
             record.looked_for = record.looked_for or frozenset((known | used) - unused)
 

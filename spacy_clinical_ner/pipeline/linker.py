@@ -28,6 +28,8 @@ class ClinicalLinker(Follower[Linker]):
             raise InputError(f"The threshold must lie between 0 and 1, but is {threshold}.")
         super().__init__(name, **settings)
         self.threshold = threshold
+        # A training may rightly find no codes. Without one, having none is a mistake.
+        self.was_trained = False
 
     @property
     def has_codes(self) -> bool:
@@ -58,6 +60,8 @@ class ClinicalLinker(Follower[Linker]):
             write_codes(doc, [e for e in entities if e.code_score is not None], self.spans_key)
 
     def _link(self, mentions: Sequence[Mention]) -> list[Link | None]:
+        if self.was_trained and not self.has_codes:
+            return [None] * len(mentions)
         if not self.has_codes:
             raise InputError(
                 f"'{self.name}' has no codes to give. Add it with "
@@ -72,6 +76,7 @@ class ClinicalLinker(Follower[Linker]):
         return Linker(TermList(read_terms(Path(self.file)) if self.file else [], self.lang))
 
     def _learn(self, train: Sequence[Record], dev: Sequence[Record]) -> None:
+        self.was_trained = True
         judges, start = set(map(id, dev)), self.worker
         everything = coded_mentions(train)
         apart = coded_mentions([note for note in train if id(note) not in judges])
@@ -84,9 +89,11 @@ class ClinicalLinker(Follower[Linker]):
             self.worker.calibration = calibration
 
     def _dump(self) -> tuple[dict[str, Any], bytes]:
-        return dump_linker(self.worker)
+        fields, weights = dump_linker(self.worker)
+        return fields | {"was_trained": self.was_trained}, weights
 
     def _load(self, fields: dict[str, Any], weights: bytes, new_file: Path | None) -> Linker:
+        self.was_trained = fields["was_trained"]
         return load_linker(fields, weights, read_terms(new_file) if new_file else None)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ..core.records import Entity, Record
+from ..core.records import Record
 from ..text.rules import TextRules
 from .mentions import Phrase, join_phrases, mention_label, split_phrases
 
@@ -111,13 +111,21 @@ class Layouts:
         places = range(rng.randint(1, width), len(text), width)
         cuts = [cut for cut in places if not any(map(str.isspace, text[cut - 1 : cut + 1]))]
         # Chinese text from a PDF has a space where its line broke.
-        ends = zip([0, *cuts], [*cuts, len(text)], strict=True)
-        wrapped = rng.choice("\n\n ").join(text[start:end] for start, end in ends)
-        entities = [
-            Entity(e.start + bisect_right(cuts, e.start), e.end + bisect_left(cuts, e.end), e.label)
-            for e in piece.entities
-        ]
-        return Record(piece.id, wrapped, entities, looked_for=piece.looked_for)
+        return insert(piece, cuts, rng.choice("\n\n "))
+
+
+def insert(note: Record, places: list[int], string: str) -> Record:
+    """The note with ``string`` put in at each of the sorted places."""
+    parts = (note.text[a:b] for a, b in zip([0, *places], [*places, None], strict=True))
+    entities = [
+        replace(
+            entity,
+            start=entity.start + len(string) * bisect_right(places, entity.start),
+            end=entity.end + len(string) * bisect_left(places, entity.end),
+        )
+        for entity in note.entities
+    ]
+    return replace(note, text=string.join(parts), entities=entities)
 
 
 def _shout(piece: Record, rng: random.Random) -> Record:

@@ -60,7 +60,7 @@ def fit(nlp, steps=40):
 def build(preset, settings=None, change=None):
     overrides = {f"settings.{key}": value for key, value in (settings or {}).items()}
     config = load_preset(preset, {"nlp.lang": "es", **overrides})
-    config["initialize"] = {}
+    config["initialize"] = {"components": {"clinical_ner": {"start": False}}}
     if change:
         change(config)
     return load_model_from_config(config, auto_fill=True)

@@ -57,7 +57,9 @@ def test_it_trains_reloads_offline_and_leaves_nothing_on_the_doc(trained, sample
     assert strict_scores(zip(notes, found, strict=True))["ents_f"] > 0.4
     alone = [next(find_entities(trained, [note.text])) for note in notes]
     assert [[e.key for e in note] for note in alone] == [[e.key for e in note] for note in found]
-    assert all(key[1].startswith("confidence") for key in trained(notes[0].text).user_data)
+    assert all(
+        key[1].startswith(("confidence", "attributes")) for key in trained(notes[0].text).user_data
+    )
 
 
 def test_every_token_gets_a_vector(trained):

@@ -16,6 +16,7 @@ from spacy_clinical_ner.corpus.reading import read_notes
 from spacy_clinical_ner.pipeline.origins import Saved
 from spacy_clinical_ner.pretraining import passages as passages_module
 from spacy_clinical_ner.pretraining import teacher
+from spacy_clinical_ner.pretraining.int8_linear import use_int8
 from spacy_clinical_ner.pretraining.passages import Passages
 from spacy_clinical_ner.pretraining.student import Student
 from spacy_clinical_ner.text.features import hash_features, hash_tokens, parse_features
@@ -161,3 +162,12 @@ def test_tables_are_read_and_bad_input_is_named(pretrain, texts, tmp_path):
     table.write_text("text\n头痛", "utf-8")
     with pytest.raises(InputError, match="2 tokens, too few"):
         pretrain(tmp_path / "b", notes=table)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+def test_a_linear_layer_in_8_bits_gives_nearly_the_same(bias):
+    torch.manual_seed(0)
+    layers, x = torch.nn.Sequential(torch.nn.Linear(64, 48, bias=bias)), torch.randn(3, 20, 64)
+    exact = layers(x).detach()
+    use_int8(layers)
+    assert 0 < (layers(x) - exact).norm() < 0.03 * exact.norm()

@@ -10,6 +10,7 @@ from itertools import islice
 import numpy as np
 import pytest
 import spacy
+import srsly
 from spacy.cli.train import train as spacy_train
 from spacy.training.initialize import init_nlp
 from typer.testing import CliRunner
@@ -25,8 +26,9 @@ from spacy_clinical_ner.pipeline.component import ClinicalNER
 from spacy_clinical_ner.pipeline.loading import find_entities, known_labels, load_pipeline
 from spacy_clinical_ner.recognition.engines import Int8Engine
 from spacy_clinical_ner.recognition.storage import peek_state
-from spacy_clinical_ner.training import schedule
+from spacy_clinical_ner.training import split
 from spacy_clinical_ner.training.configuring import configure
+from spacy_clinical_ner.training.epochs import Epochs
 from spacy_clinical_ner.training.vectors import vectors_pipeline
 
 QUICK = {"settings.width": 32, "training.max_steps": 40, "training.eval_frequency": 20}
@@ -74,7 +76,7 @@ def test_it_needs_only_data_language_and_folder(trained):
         "Held out as dev: 5 notes",
         "left",
         "DRUG",
-        "run high",
+        "These scores are rough",
         "clinical-ner evaluate",
     ):
         assert expected in printed
@@ -124,7 +126,10 @@ def test_a_signal_keeps_the_best_model_and_spares_a_finished_one(spanish, tmp_pa
     with pytest.raises(InputError, match="untouched"):
         train(spanish, tmp_path, "--overwrite", *ctrl_c)
     assert weights(tmp_path) == finished
-    assert spacy.load(tmp_path / "model-interrupted").pipe_names == ["clinical_ner"]
+    assert spacy.load(tmp_path / "model-interrupted").pipe_names == [
+        "clinical_ner",
+        "clinical_context",
+    ]
 
 
 def test_fine_tuning_adds_labels_and_keeps_what_was_learnt(model_path, sample, tmp_path):
@@ -220,7 +225,7 @@ def test_the_schedule_rises_and_falls_over_the_planned_steps(spanish):
     assert 0 < peak < len(rates) / 10 and rates[0] < max(rates) / 10 and rates[-1] < max(rates) / 50
     assert rates[peak:] == sorted(rates[peak:], reverse=True)
     assert len(planned(**{"settings.epochs": 2000})) == pytest.approx(2 * len(rates), rel=0.02)
-    assert len(planned()) == 400
+    assert len(planned()) == 800
 
 
 def test_a_handful_of_dev_notes_do_not_choose_the_checkpoint(spanish, tmp_path, monkeypatch):
@@ -228,12 +233,43 @@ def test_a_handful_of_dev_notes_do_not_choose_the_checkpoint(spanish, tmp_path, 
     monkeypatch.setattr(ClinicalNER, "score", lambda *_, **__: {"ents_f": next(falling) / 100})
 
     def saved_score(name):
-        train(spanish, tmp_path / name, "--training.max_steps", 4, "--training.eval_frequency", 2)
+        steps = "--training.max_steps", 4, "--training.eval_frequency", 2
+        train(spanish, tmp_path / name, "--dev", spanish.with_name("dev.jsonl"), *steps)
         return spacy.load(tmp_path / name / "model-best").meta["performance"]["ents_f"]
 
     assert saved_score("last") == 0.98
-    monkeypatch.setattr(schedule, "FEWEST_DEV_ENTITIES", 10)
+    monkeypatch.setattr(split, "FEWEST_DEV_ENTITIES", 10)
     assert saved_score("best") == 0.97
+
+
+def test_a_handful_of_held_out_notes_are_learnt_in_the_end(spanish, tmp_path, monkeypatch):
+    shown, draw = [], Epochs.draw
+    monkeypatch.setattr(Epochs, "draw", lambda own, rng: shown.append(own.notes) or draw(own, rng))
+    train(spanish, tmp_path)
+    everything = len(read_notes(spanish))
+    assert (len(shown[0]), len(shown[-1])) == (everything - 5, everything)
+    # So that evaluate does not take them for unseen notes.
+    assert len(state(tmp_path).training_notes) == everything
+
+
+def test_raw_notes_are_labelled_and_learnt_and_not_saved(spanish, tmp_path, monkeypatch):
+    raw = [note.text + " Zzyzxian." for note in read_notes(spanish.with_name("test.jsonl"))]
+    annotated = read_notes(spanish)[0].text
+    srsly.write_jsonl(tmp_path / "raw.jsonl", ({"informe": text} for text in [*raw, annotated]))
+    shown, draw = [], Epochs.draw
+    monkeypatch.setattr(Epochs, "draw", lambda own, rng: shown.append(own.notes) or draw(own, rng))
+    options = "--unlabelled", tmp_path / "raw.jsonl", "--text-column", "informe"
+    printed = train(spanish, tmp_path / "m", *options, "--training.max_steps", 100).output
+    assert f"Unlabelled: {len(raw)} notes" in printed
+    first, last = ([note for note in notes if note.text in raw] for notes in (shown[0], shown[-1]))
+    assert not first and any(note.entities for note in last)
+    saved = (path.read_bytes() for path in tmp_path.glob("m/**/*") if path.is_file())
+    assert b"Zzyzxian" not in b"".join(saved)
+
+
+def test_raw_notes_that_are_all_annotated_are_refused(spanish, tmp_path):
+    with pytest.raises(InputError, match="no notes other than the annotated"):
+        train(spanish, tmp_path, "--unlabelled", spanish)
 
 
 def test_a_configs_own_parts_are_used(spanish, tmp_path):

@@ -1,0 +1,70 @@
+"""Which weights a new model begins with."""
+
+import pytest
+import spacy
+import torch
+from spacy.training import Example
+from spacy.training.initialize import init_nlp
+
+from spacy_clinical_ner.pipeline.starts import start_folders
+from spacy_clinical_ner.pipeline.trainable import Trainable
+from spacy_clinical_ner.recognition.storage import BUNDLED_LANGUAGES, read_files
+from spacy_clinical_ner.training.configuring import configure
+
+FROM_NOTHING = "training begins from nothing"
+
+
+@pytest.fixture
+def begin(sample):
+    def initialized(preset=None, start_from=None, **overrides):
+        overrides["paths.train"] = str(sample.parent / "sample-es" / "train.jsonl")
+        return init_nlp(configure(preset, "es", start_from, overrides)).get_pipe("clinical_ner")
+
+    return initialized
+
+
+def has_start(component):
+    """Whether its encoder and its first rows are those of one of its language's starts."""
+    network = component.trainable.shim.module
+    if not hasattr(network.embedder, "table"):
+        return False
+    for folder in start_folders(component.lang):
+        start = Trainable.from_files(read_files(folder), "").shim.module
+        rows = network.embedder.table[: len(start.embedder.table)]
+        pairs = zip(network.encoders.parameters(), start.encoders.parameters(), strict=False)
+        if torch.equal(rows, start.embedder.table) and all(torch.equal(*pair) for pair in pairs):
+            return True
+    return False
+
+
+@pytest.mark.parametrize("lang", BUNDLED_LANGUAGES)
+def test_a_plain_initialize_takes_the_weights_and_none_of_the_labels(lang):
+    nlp = spacy.blank(lang)
+    component = nlp.add_pipe("clinical_ner")
+    text = "服用 药物" if lang == "zh" else "Un farmaco"
+    example = Example.from_dict(nlp.make_doc(text), {"entities": [(3, len(text), "OWN")]})
+    nlp.initialize(lambda: [example])
+    assert has_start(component) and component.labels == ("OWN",)
+    assert len(component.trainable.state.training_notes) == 1
+
+
+def test_the_default_preset_has_a_start(begin, caplog):
+    component = begin()
+    assert has_start(component) and FROM_NOTHING not in caplog.text
+    assert "MORFOLOGIA_NEOPLASIA" not in component.labels
+
+
+def test_labels_carry_over_only_when_the_model_is_named(begin):
+    assert "MORFOLOGIA_NEOPLASIA" in begin(start_from="es").labels
+
+
+@pytest.mark.parametrize("choice", [{"start_from": "none"}, {"preset": "parallel-attention"}])
+def test_a_choice_to_begin_from_nothing_needs_no_remark(begin, choice, caplog):
+    assert not has_start(begin(**choice)) and FROM_NOTHING not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "override", [{"settings.width": 32}, {"components.clinical_ner.model.embedder.max_rows": 500}]
+)
+def test_a_network_that_fits_no_start_says_so(begin, override, caplog):
+    assert not has_start(begin(**override)) and FROM_NOTHING in caplog.text
