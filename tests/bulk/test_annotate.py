@@ -12,7 +12,6 @@ from spacy_clinical_ner.corpus.reading import read_notes
 
 TABLE = "n,note,patient\n1,无胃癌，=1+1,@p\n-2,好,q\n"
 OPTIONS = "--format csv --id-column n --text-column note --keep-column patient"
-PRESENT = {"attributes": {"assertion": "present", "experiencer": "patient"}}
 NEGATED = {"attributes": {"assertion": "negated", "experiencer": "patient"}}
 LATER_COLUMNS = ["assertion", "experiencer", "code", "term", "code_score"]
 
@@ -21,7 +20,7 @@ def test_jsonl(annotate, read_output):
     assert annotate(f"- -o out.jsonl {OPTIONS}", stdin=TABLE.encode()).exit_code == 0
     entities = [
         {"start": 1, "end": 3, "label": "DIS", "text": "胃癌", "score": None, **NEGATED},
-        {"start": 4, "end": 8, "label": "ODD", "text": "=1+1", "score": None, **PRESENT},
+        {"start": 4, "end": 8, "label": "ODD", "text": "=1+1", "score": None, **NEGATED},
     ]
     assert read_output() == [
         {"id": "1", "text": "无胃癌，=1+1", "entities": entities, "patient": "@p"},
@@ -35,7 +34,7 @@ def test_csv_has_no_formula(annotate):
     assert list(csv.reader(Path("out.csv").read_text(encoding="utf-8-sig").splitlines())) == [
         ["id", "patient", "start", "end", "label", "text", "score", *LATER_COLUMNS],
         ["1", "'@p", "1", "3", "DIS", "胃癌", "", "negated", "patient", "", "", ""],
-        ["1", "'@p", "4", "8", "ODD", "'=1+1", "", "present", "patient", "", "", ""],
+        ["1", "'@p", "4", "8", "ODD", "'=1+1", "", "negated", "patient", "", "", ""],
         ["-2", "q", *[""] * 10],
     ]
 
@@ -44,7 +43,7 @@ def test_parquet(annotate):
     annotate(f"- -o out.parquet {OPTIONS}", stdin=TABLE.encode())
     assert [list(row.values()) for row in pq.read_table("out.parquet").to_pylist()] == [
         ["1", "@p", 1, 3, "DIS", "胃癌", None, "negated", "patient", None, None, None],
-        ["1", "@p", 4, 8, "ODD", "=1+1", None, "present", "patient", None, None, None],
+        ["1", "@p", 4, 8, "ODD", "=1+1", None, "negated", "patient", None, None, None],
         ["-2", "q", *[None] * 10],
     ]
 
