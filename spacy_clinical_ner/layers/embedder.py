@@ -83,6 +83,9 @@ def fit_embedders(module: nn.Module, batches: TokenBatches) -> None:
 
 def as_tensors(arrays: Any, device: torch.device) -> Any:
     """The same tuples and lists, with each NumPy array as a tensor on ``device``."""
+    if isinstance(arrays, np.ndarray) and device.type == "cuda":
+        # From ordinary memory, a copy would wait for all that the GPU has still to do.
+        return torch.from_numpy(arrays).pin_memory().to(device, non_blocking=True)
     if isinstance(arrays, np.ndarray):
         return torch.as_tensor(arrays, device=device)
     if isinstance(arrays, tuple | list):

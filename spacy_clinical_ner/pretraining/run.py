@@ -31,6 +31,7 @@ START, UNFINISHED = "start", "unfinished"
 FEWEST_TOKENS = 1_000
 # Without --epochs: enough passes to see this many tokens, but no more than this many passes.
 USUAL_TOKENS, MOST_EPOCHS = 30_000_000, 20
+USUAL_STEPS, SMALLEST_BATCH, LARGEST_BATCH = 10_000, 2_048, 32_768
 PEAK_RATE = 0.005
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
@@ -116,7 +117,7 @@ def _learn(
     epochs = plan.epochs or min(MOST_EPOCHS, math.ceil(USUAL_TOKENS / passages.tokens))
     total = round(epochs * passages.tokens)
     # Long runs take larger steps, which is what lets a GPU be faster.
-    size = int(np.clip(total // 10_000, 2_048, 16_384))
+    size = int(np.clip(total // USUAL_STEPS, SMALLEST_BATCH, LARGEST_BATCH))
     seen = student.restore(checkpoint.read_bytes()) if checkpoint.exists() else 0
     report.begin("Pretraining", total)
     report.advance(seen)
