@@ -35,6 +35,6 @@ def stored(doc: Doc, name: str, start: int, end: int, label: str) -> Any:
 def has_detail(doc: Doc, name: str) -> bool:
     """Whether any entity may have a value of this name."""
     keys: Any = doc.user_data
-    names = (key[1] for key in keys if type(key) is tuple and len(key) == 4)
+    names = {key[1] for key in keys if type(key) is tuple and len(key) == 4}
     in_user_data = any(str(own).startswith(name) for own in names)
     return in_user_data or any(name in group.attrs for group in doc.spans.values())

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..formats.details import ATTRIBUTES, CODE_SCORE, CONFIDENCE, DETAILS, TERM,
 from ..formats.docs import covering_spans
 
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
+_SAVED_SPAN = struct.Struct(">QQQllll")
 
 
 def register_extensions() -> None:
@@ -113,18 +115,31 @@ def read_entities(
 
 def _codes_by_place(doc: Doc, keys: Iterable[str], *, with_ents: bool) -> dict[Place, int]:
     """A ruler's patterns give their ``id`` as the code."""
-    strings, ents = doc.vocab.strings, doc.ents if with_ents else ()
-    codes = {(s.start_char, s.end_char, s.label_): s.kb_id or s.id for s in ents}
-    for key in keys:
-        # A group's spans point at the wrong tokens once a later component has merged some, but its
-        # saved form still has their characters.
-        for packed in (
-            srsly.msgpack_loads(doc.spans[key].to_bytes())["spans"] if key in doc.spans else ()
-        ):
-            span_id, kb_id, label, _, _, start, end = struct.unpack(">QQQllll", packed)
-            place = start, end, strings[label]
-            codes[place] = codes.get(place) or kb_id or span_id
+    codes = _codes_of(doc.ents if with_ents else ())
+    for group in (doc.spans[key] for key in keys if key in doc.spans):
+        for place, code in _codes_of_group(group).items():
+            codes[place] = codes.get(place) or code
     return codes
+
+
+def _codes_of(spans: Iterable[Span]) -> dict[Place, int]:
+    return {(s.start_char, s.end_char, s.label_): s.kb_id or s.id for s in spans}
+
+
+def _codes_of_group(group: SpanGroup) -> dict[Place, int]:
+    """A group's spans point at the wrong tokens once a later component has merged some.
+
+    Its saved form still has their characters, but takes longer to read than a note to annotate.
+    """
+    with suppress(IndexError):
+        codes, written = _codes_of(group), group.attrs.get(CONFIDENCE, ())
+        if all(f"{start}:{end}:{label}" in written for start, end, label in codes):
+            return codes
+    strings, saved = group.doc.vocab.strings, srsly.msgpack_loads(group.to_bytes())["spans"]
+    return {
+        (start, end, strings[label]): kb_id or span_id
+        for span_id, kb_id, label, _, _, start, end in map(_SAVED_SPAN.unpack, saved)
+    }
 
 
 def _get(name: str, span: Span) -> Any:
