@@ -1,6 +1,6 @@
-"""The built-in cues of ``clinical_context`` beside negspacy, on gold entities.
+"""``clinical_context``: its built-in cues beside negspacy, and an attribute that it has learnt.
 
-python -m benchmarks.context DATA [--part dev]
+python -m benchmarks.context DATA [--part dev] [--only-cues]
 
 Only the test part is written into the manual.
 """
@@ -19,7 +19,9 @@ from spacy_clinical_ner.evaluation.strict import precision_recall_f
 
 from .assertions import CORPORA
 from .pages import fill, markdown_table
+from .runs import Bench
 
+OUTPUT = Path("output/context")
 # negspacy has no Chinese term set.
 CHINESE_CUES = {
     "preceding_negations": ["否认", "无", "未见"],
@@ -57,7 +59,7 @@ def score(value: str, gold: list[str], found: list[str], measure: str) -> float:
     return 100 * precision_recall_f(right, found.count(value), gold.count(value))[measure]
 
 
-def main(data: Path, part: str = "test") -> None:
+def cues_table(data: Path, part: str) -> str:
     rows = []
     for name, corpus in CORPORA.items():
         notes = [note for own, note in corpus.read(data) if own == part and note.entities]
@@ -78,10 +80,29 @@ def main(data: Path, part: str = "test") -> None:
             ]
         )
     header = ["F1", "Negated", "Ours", "negspacy", "Our share of its errors", "Uncertain", "Ours"]
+    return markdown_table(header, rows)
+
+
+def learnt_table(data: Path, part: str) -> str:
+    bench = Bench.public("ct-ebm-sp", data, OUTPUT)
+    if not bench.model("fast").exists():
+        bench.fit("fast")
+    scores = bench.evaluate("fast", getattr(bench, part))["attributes"]["Assertion"]
+    rows = (
+        [f"`{value}`", f"{own['gold']:,}", *(f"{100 * own[key]:.1f}" for key in "prf")]
+        for value, own in scores.items()
+    )
+    return markdown_table(["", "Entities", "Precision", "Recall", "F1"], rows)
+
+
+def main(data: Path, part: str = "test", only_cues: bool = False) -> None:
+    tables = {"cues": cues_table(data, part)}
+    if not only_cues:
+        tables["learnt"] = learnt_table(data, part)
     if part == "test":
-        fill(Path("docs/benchmarks.md"), {"cues": markdown_table(header, rows)})
+        fill(Path("docs/benchmarks.md"), tables)
     else:
-        print(markdown_table(header, rows))
+        print(*tables.values())
 
 
 if __name__ == "__main__":
