@@ -1,4 +1,4 @@
-"""Running a teacher's linear layers in 8 bits, which is nearly twice as fast as float32.
+"""Running a teacher's linear layers in 8 bits, which on a CPU is faster than even bfloat16.
 
 Unlike a recognizer's, the inputs' scale is taken from each batch. That adds a little noise, which
 a student averages away.
@@ -25,7 +25,7 @@ class Int8Linear(nn.Module):
         self.session = open_session(graph.to_bytes(output), threads=torch.get_num_threads())
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return torch.from_numpy(self.session.run(None, {"x": x.contiguous().numpy()})[0])
+        return torch.from_numpy(self.session.run(None, {"x": x.float().contiguous().numpy()})[0])
 
 
 def use_int8(module: nn.Module) -> None:

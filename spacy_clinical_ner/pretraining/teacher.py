@@ -13,7 +13,6 @@ from ..core.extras import require_extra
 from ..core.files import atomic_output
 from ..core.interrupts import stop_if_interrupted
 from ..layers.embedder import as_tensors
-from ..layers.precision import has_bfloat16
 from ..layers.transformer import describe, token_means, wordpiece_windows
 from ..text.tokens import Tokens
 from .int8_linear import use_int8
@@ -42,7 +41,7 @@ class Teacher:
         if isinstance(stack, torch.nn.ModuleList):
             del stack[max(self.layers) :]
         self.encoder, self.device = encoder.float().to(device).eval(), device
-        if stack is not None and device.type == "cpu" and not has_bfloat16(device):
+        if stack is not None and device.type == "cpu":
             use_int8(stack)
 
     @torch.inference_mode()
@@ -66,7 +65,7 @@ def teacher_vectors(
     path, saved = folder / "vectors.bytes", folder / "projection.safetensors"
     done = path.stat().st_size // WIDTH if path.exists() else 0
     if done < passages.tokens:
-        teacher, size = Teacher(name, passages, device), 1_024 if device.type == "cpu" else 32_768
+        teacher, size = Teacher(name, passages, device), 2_048 if device.type == "cpu" else 32_768
         if not saved.exists():
             with atomic_output(saved) as staged:
                 safetensors.torch.save_file(_fit_projection(teacher, passages), staged)
