@@ -1,9 +1,11 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
 VENV ?= .venv
 TORCH = torch==2.13.0
 ifeq ($(OS),Windows_NT)
+PYTHON ?= py -$(PYTHON_VERSION)
 PY = $(VENV)/Scripts/python
 else
+PYTHON ?= python$(PYTHON_VERSION)
 PY = $(VENV)/bin/python
 # On Linux, PyPI's torch brings gigabytes of CUDA, which is of no use without an NVIDIA GPU.
 ifeq ($(shell uname -s),Linux)
