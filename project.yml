@@ -13,6 +13,8 @@ vars:
   gpu_id: -1
   # How many of the papers' runs go at a time, on one core each
   workers: 2
+  # The bundled model that `bundle` rebuilds: es, zh or en
+  lang: es
 
 # Weasel pastes variables into JSON unescaped, so a backslash breaks whatever names them. This list
 # then breaks first, in a way that makes Weasel stop and print its key rather than a traceback.
@@ -78,18 +80,7 @@ commands:
     script:
       - python -m benchmarks.papers parallel-attention --data "${vars.data}" --workers ${vars.workers}
 
-  - name: bundle-es
-    help: Rebuild the bundled Spanish model. It reads `data` as CANTEMIST's folder.
+  - name: bundle
+    help: Rebuild a bundled model. It reads `data` as the folder above those in bundling/README.md.
     script:
-      - python -m spacy_clinical_ner fetch cantemist -o output/bundle/es --data "${vars.data}"
-      - python -m spacy_clinical_ner train output/bundle/es/train.jsonl --dev output/bundle/es/dev.jsonl --lang es -o output/bundle/es --overwrite
-      - python -m spacy_clinical_ner evaluate output/bundle/es output/bundle/es/test.jsonl
-      - python -m spacy_clinical_ner.cli.workflow bundle output/bundle/es/model-best spacy_clinical_ner/bundled/es
-
-  - name: bundle-zh
-    help: Rebuild the bundled Chinese model. It reads `data` as cMedQANER's folder.
-    script:
-      - python -m spacy_clinical_ner fetch cmedqaner -o output/bundle/zh --data "${vars.data}"
-      - python -m spacy_clinical_ner train output/bundle/zh/train.jsonl --dev output/bundle/zh/dev.jsonl --lang zh -o output/bundle/zh --overwrite
-      - python -m spacy_clinical_ner evaluate output/bundle/zh output/bundle/zh/test.jsonl
-      - python -m spacy_clinical_ner.cli.workflow bundle output/bundle/zh/model-best spacy_clinical_ner/bundled/zh
+      - python -m bundling ${vars.lang} "${vars.data}" --gpu-id ${vars.gpu_id}

@@ -26,8 +26,6 @@ class Material(NamedTuple):
     train: list[Record]
     dev: list[Record]
     composed: list[Record]
-    # Text that a model will label.
-    unlabelled: list[str]
     pretraining_text: list[str]
 
 
@@ -47,7 +45,7 @@ def gather(lang: str, data: Path) -> Material:
     # The Spanish cases have prose enough, and the composed notes add only names.
     annotated = train if lang == "es" else train + composed
     texts = [*(note.text for note in annotated), *unlabelled, *_word_lists(lang, data)]
-    return Material(train, dev, composed, unlabelled, random.Random(0).sample(texts, len(texts)))
+    return Material(train, dev, composed, random.Random(0).sample(texts, len(texts)))
 
 
 def _spans_only(note: Record, labels: frozenset[str]) -> Record:

@@ -98,12 +98,3 @@ def test_backslashes_in_the_data_folder_are_refused_with_advice(monkeypatch, cap
     # These backslashes happen to be JSON escapes, so Weasel lets them through.
     with pytest.raises(InputError, match="forward slashes"):
         fetch_as_on_windows(r"C:\temp\notes", monkeypatch)
-
-
-def test_bundling_replaces_the_whole_folder(tmp_path):
-    component, bundled = tmp_path / "model" / "clinical_ner", tmp_path / "es"
-    for file in (component / "new.json", bundled / "old.json"):
-        file.parent.mkdir(parents=True)
-        file.touch()
-    workflow.bundle(component.parent, bundled)
-    assert files_in(bundled) == {Path("new.json")}

@@ -4,7 +4,6 @@ A variable in project.yml cannot depend on another, so it cannot name its corpus
 """
 
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,6 @@ from pathlib import Path
 import typer
 
 from ..core.errors import InputError
-from ..core.files import atomic_output
 from ..corpus.public import find_corpus
 from .options import GpuId
 
@@ -39,13 +37,6 @@ def show(corpus: str, model: Path, gpu_id: GpuId = -1) -> None:
     """Run clinical-ner annotate on a made-up note in the corpus's language."""
     note = EXAMPLE_NOTES[find_corpus(corpus).lang]
     _clinical_ner("annotate", model, "--text", note, "--gpu-id", gpu_id)
-
-
-@steps.command()
-def bundle(model: Path, bundled: Path) -> None:
-    """Replace a bundled model's folder with a trained pipeline's component."""
-    with atomic_output(bundled) as staged:
-        shutil.copytree(model / "clinical_ner", staged)
 
 
 def _clinical_ner(*arguments: object) -> None:

@@ -24,7 +24,6 @@ MOST_CHARACTERS = 10_000_000
 BEGINS_AT = 0.25
 # From then on, so much raw text goes with each character of annotated text.
 RAW_SHARE = 2.0
-SURE = 0.0
 logger = logging.getLogger("spacy_clinical_ner")
 
 
@@ -65,20 +64,17 @@ def label_some(
     component = components(nlp)[0]
     labels = frozenset(component.trainable.state.own_labels)
     docs = component.upstream_docs(nlp, chosen)
-    found = component.trainable.recognizer.find(chosen, THRESHOLD, docs)
+    # The model is not calibrated yet, so every entity on the CRF's best path counts.
+    found = component.trainable.recognizer.find(chosen, 0.0, docs)
     return [
         Record(
             "",
             text,
-            [replace(e, score=None) for e in entities if e.label in labels and e.score >= SURE],
-            unknown=[e.offsets for e in entities if e.score < SURE],
+            [replace(e, score=None) for e in entities if e.label in labels],
             looked_for=labels,
         )
         for text, entities in zip(chosen, found, strict=True)
     ]
-
-
-THRESHOLD = 0.0
 
 
 def _lowest(sample: dict[int, str]) -> Iterator[tuple[int, str]]:

@@ -41,7 +41,7 @@ def found(doc):
     return [(span.text, span.label_, span._.confidence) for span in doc.spans["clinical_ner"]]
 
 
-@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & {*get_all_start_methods()}))
+@pytest.mark.parametrize("method", get_all_start_methods())
 def test_processes_after_the_parent_has_run(method, model_path, texts, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(PROCESSES, encoding="utf-8")
