@@ -127,7 +127,8 @@ def main(
     if missing := len(set(runs) - set(results)):
         print(f"The report waits for {missing} more runs.")
         return
-    tables = {"few-notes": few_notes_table(results), "curve": curve_table(results)}
+    picture = "![Test F1 against the number of annotated notes](curve.png)\n\n"
+    tables = {"few-notes": few_notes_table(results), "curve": picture + curve_table(results)}
     fill(Path("docs/benchmarks.md"), tables)
     chart(results).savefig("docs/curve.png", dpi=130)
 

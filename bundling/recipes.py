@@ -30,7 +30,7 @@ RECIPES = {
         12,
         (Stage(4, 4_000, 7_000), Stage(4, 500, 2_000)),
     ),
-    "en": Recipe("google-bert/bert-base-uncased", 3_000_000, 20, (Stage(2, 1_500, 4_500),)),
+    "en": Recipe("google-bert/bert-base-uncased", 3_000_000, 20, (Stage(2, 1_500, 4_000),)),
 }
 # The feature rows that pretraining fills. The annotated notes add a quarter as many.
 PRETRAINED_ROWS = 80_000

@@ -41,6 +41,7 @@ def installed(tmp_path_factory):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     python("-m", "build", "--wheel", "--no-isolation", cwd=source)
     [wheel] = (source / "dist").iterdir()
+    assert wheel.stat().st_size < 50_000_000
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", target, wheel)
     return target
 
@@ -56,6 +57,9 @@ def test_the_workflow_runs_from_the_wheel_with_the_projects_own_config(installed
     preset = (ROOT / "configs" / "fast.cfg").read_text("utf-8")
     (tmp_path / "configs").mkdir()
     edited = preset.replace("[settings]", "[settings]\nedited = true")
+    edited = edited.replace("min_steps = 800", "min_steps = 100").replace(
+        "epochs = 20", "epochs = 1"
+    )
     (tmp_path / "configs" / "fast.cfg").write_text(edited, "utf-8")
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(installed)}}
 

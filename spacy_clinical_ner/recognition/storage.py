@@ -19,7 +19,7 @@ STATE, WEIGHTS, TOK2VEC = "component.json", "weights.safetensors", "tok2vec.msgp
 # The files of the model that finds the kept labels lie in this subfolder.
 KEPT = "kept/"
 BUNDLED = Path(__file__).parent.parent / "bundled"
-BUNDLED_LANGUAGES = ("es", "zh")
+BUNDLED_LANGUAGES = ("en", "es", "zh")
 
 # By name, with a forward slash after a subfolder.
 Files = dict[str, bytes]
