@@ -57,9 +57,7 @@ def test_the_workflow_runs_from_the_wheel_with_the_projects_own_config(installed
     preset = (ROOT / "configs" / "fast.cfg").read_text("utf-8")
     (tmp_path / "configs").mkdir()
     edited = preset.replace("[settings]", "[settings]\nedited = true")
-    edited = edited.replace("min_steps = 800", "min_steps = 100").replace(
-        "epochs = 20", "epochs = 1"
-    )
+    edited = edited.replace("max_steps = 0", "max_steps = 100")
     (tmp_path / "configs" / "fast.cfg").write_text(edited, "utf-8")
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(installed)}}
 

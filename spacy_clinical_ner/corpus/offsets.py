@@ -60,15 +60,12 @@ class Convention(NamedTuple):
 
         extra = self.inclusive_end
         return text, [
-            Mention(
-                ours(start),
-                ours(end + extra),
-                label,
-                quote,
-                tuple((ours(first + extra), ours(last)) for first, last in gaps),
-                *details,
+            mention._replace(
+                start=ours(mention.start),
+                end=ours(mention.end + extra),
+                gaps=tuple((ours(first + extra), ours(last)) for first, last in mention.gaps),
             )
-            for start, end, label, quote, gaps, *details in mentions
+            for mention in mentions
         ]
 
     def _irregular_pieces(self, text: str) -> Iterator[tuple[int, int, int]]:

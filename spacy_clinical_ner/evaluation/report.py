@@ -75,7 +75,7 @@ def threshold_curve(notes: Sequence[ComparedNote]) -> list[dict[str, float]]:
     right = np.array([is_right for _, is_right in scores])
     gold = sum(outcome.gold is not None for outcome in outcomes)
     return [
-        {"threshold": threshold, **precision_recall_f(right[kept].sum(), kept.sum(), gold)}
+        {"threshold": threshold, **precision_recall_f(right[kept].sum(), int(kept.sum()), gold)}
         for threshold in THRESHOLDS
         if (kept := confidence >= threshold).any()
     ]
