@@ -6,7 +6,6 @@ Finished steps are kept under output/bundle, so the command can be stopped and c
 """
 
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 from typing import Literal
@@ -15,6 +14,7 @@ import srsly
 import typer
 
 from spacy_clinical_ner.cli.options import GpuId
+from spacy_clinical_ner.cli.workflow import run_command
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.corpus.writing import write_notes
 from spacy_clinical_ner.pretraining.run import START
@@ -32,11 +32,7 @@ def build(lang: str, material: Material, recipe: Recipe, folder: Path, gpu_id: i
     """Pretrain and train in ``folder``, and return the folder of the finished component."""
 
     def run(command: str, notes: Path, output: Path, *options: object) -> None:
-        shared = "--lang", lang, "-o", output, "--gpu-id", gpu_id
-        words = [str(word) for word in (command, notes, *shared, *options)]
-        print(f"clinical-ner {shlex.join(words)}", flush=True)
-        if status := subprocess.call([sys.executable, "-m", "spacy_clinical_ner", *words]):
-            raise typer.Exit(status)
+        run_command(command, notes, "--lang", lang, "-o", output, "--gpu-id", gpu_id, *options)
 
     folder.mkdir(parents=True, exist_ok=True)
     model, text, dev = folder / "pretrained", folder / "text.jsonl", folder / "dev.jsonl"
@@ -60,8 +56,10 @@ def build(lang: str, material: Material, recipe: Recipe, folder: Path, gpu_id: i
 
 def main(lang: Literal["en", "es", "zh"], data: Path, gpu_id: GpuId = -1) -> None:
     """DATA holds the folders that bundling/README.md lists."""
+    recipe = RECIPES[lang]
     try:
-        component = build(lang, gather(lang, data), RECIPES[lang], OUTPUT / lang, gpu_id)
+        material = gather(lang, data, recipe.composed)
+        component = build(lang, material, recipe, OUTPUT / lang, gpu_id)
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
     write_files(read_files(component), BUNDLED / lang)

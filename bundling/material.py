@@ -15,7 +15,6 @@ from .chinese_terms import all_terms
 from .composing import write_notes
 
 CORPORA = {"es": ("cantemist", "spaccc", "cardioccc"), "en": ("bc5cdr",), "zh": ("cmedqaner",)}
-COMPOSED_NOTES = {"es": 600, "en": 3_000, "zh": 4_000}
 # The Spanish notes name drugs and no diseases. Saying both spares the model a group of labels.
 COMPOSED_LABELS = {"es": frozenset(("FARMACO", "ENFERMEDAD"))}
 # In characters. The largest Chinese sources are patients' chat, which is least like a note.
@@ -29,7 +28,7 @@ class Material(NamedTuple):
     pretraining_text: list[str]
 
 
-def gather(lang: str, data: Path) -> Material:
+def gather(lang: str, data: Path, composed_notes: int) -> Material:
     """``data`` holds the folders that bundling/README.md lists."""
     train, dev = [], []
     for corpus in CORPORA[lang]:
@@ -40,7 +39,7 @@ def gather(lang: str, data: Path) -> Material:
     if lang == "en":  # Its dev set is as large as its training set, and English text is scarce.
         train, dev = train + dev[1::3] + dev[2::3], dev[::3]
     scope = COMPOSED_LABELS.get(lang, labels)
-    composed = [_spans_only(note, scope) for note in write_notes(lang, COMPOSED_NOTES[lang], data)]
+    composed = [_spans_only(note, scope) for note in write_notes(lang, composed_notes, data)]
     unlabelled = _unlabelled(lang, data)
     # The Spanish cases have prose enough, and the composed notes add only names.
     annotated = train if lang == "es" else train + composed

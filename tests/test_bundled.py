@@ -34,6 +34,7 @@ TUMOURS, DISEASES = (
     ["Melanoma", "Sarcoma", "Carcinoma basocelular", "Linfoma"],
     ["高血压", "糖尿病", "冠心病"],
 )
+WRAPPED_LINE = "La biopsia de la lesión de la mama izquierda confirma un "
 
 
 @pytest.mark.parametrize(
@@ -48,18 +49,17 @@ def test_lists_keep_their_entities(lang, heading, items, item):
 
 
 @pytest.mark.parametrize(
-    ("lang", "before", "mention"),
+    ("lang", "before", "mentions"),
     [
-        ("es", "Presenta un ", "carci\u00adnoma ductal"),
-        ("es", "Presenta un ", "carci-\nnoma ductal"),
-        ("es", "La biopsia de la lesión de la mama izquierda confirma un ", "carcinoma\nductal"),
-        ("zh", "患有", "高\u200b血压"),
-        ("zh", "患有", "高血壓"),
+        ("es", "Presenta un ", ["carci\u00adnoma ductal"]),
+        ("es", "Presenta un ", ["carci-\nnoma ductal"]),
+        ("es", WRAPPED_LINE, ["biopsia de la lesión de la mama izquierda", "carcinoma\nductal"]),
+        ("zh", "患有", ["高\u200b血压"]),
+        ("zh", "患有", ["高血壓"]),
     ],
 )
-def test_what_breaks_or_respells_a_mention_does_not_hide_it(lang, before, mention):
-    *_, span = bundled(lang)(before + mention + ".").ents
-    assert (span.start_char, span.text) == (len(before), mention)
+def test_what_breaks_or_respells_a_mention_does_not_hide_it(lang, before, mentions):
+    assert [span.text for span in bundled(lang)(before + mentions[-1] + ".").ents] == mentions
 
 
 def test_no_entity_crosses_a_blank_line():

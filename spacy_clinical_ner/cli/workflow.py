@@ -29,21 +29,22 @@ def train(corpus: str, splits: Path, config: Path, output: Path, gpu_id: GpuId =
     """Run clinical-ner train in the corpus's language, on the splits that fetch wrote."""
     notes = [splits / "train.jsonl", "--dev", splits / "dev.jsonl"]
     settings = ["--lang", find_corpus(corpus).lang, "--preset", config, "--gpu-id", gpu_id]
-    _clinical_ner("train", *notes, *settings, "-o", output, "--overwrite")
+    run_command("train", *notes, *settings, "-o", output, "--overwrite")
 
 
 @steps.command()
 def show(corpus: str, model: Path, gpu_id: GpuId = -1) -> None:
     """Run clinical-ner annotate on a made-up note in the corpus's language."""
     note = EXAMPLE_NOTES[find_corpus(corpus).lang]
-    _clinical_ner("annotate", model, "--text", note, "--gpu-id", gpu_id)
+    run_command("annotate", model, "--text", note, "--gpu-id", gpu_id)
 
 
-def _clinical_ner(*arguments: object) -> None:
-    """Print the command as a user would type it, run it, and exit with its status."""
+def run_command(*arguments: object) -> None:
+    """Print the command as a user would type it, run it, and exit if it fails."""
     words = [str(argument) for argument in arguments]
     print(f"clinical-ner {shlex.join(words)}", flush=True)
-    raise typer.Exit(subprocess.call([sys.executable, "-m", "spacy_clinical_ner", *words]))
+    if status := subprocess.call([sys.executable, "-m", "spacy_clinical_ner", *words]):
+        raise typer.Exit(status)
 
 
 if __name__ == "__main__":
