@@ -25,16 +25,28 @@ def begin_from_start(model: Trainable) -> None:
 
 
 def start_folders(lang: str) -> list[Path]:
-    """The start for ``fast``, which is also the ready-made model, and that for ``accurate``."""
-    folders = BUNDLED / lang, BUNDLED / f"{lang}-accurate"
+    """The start for ``accurate``, and that for ``fast``, which is also the ready-made model."""
+    folders = BUNDLED / f"{lang}-accurate", BUNDLED / lang
     return [folder for folder in folders if (folder / STATE).is_file()]
 
 
 def _fits(wanted: dict[str, Any], start: dict[str, Any]) -> bool:
-    if _shape(wanted) != _shape(start):
+    if _shape(wanted) != _shape(start) and not _can_widen(_shape(start), _shape(wanted)):
         return False
     # Whoever asks for a smaller table than the start's must get one.
     return wanted["embedder"].get("max_rows", 0) >= start["embedder"]["max_rows"]
+
+
+def _can_widen(start: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """Whether ``wanted`` is the start with a multiple of its width, and perhaps more layers."""
+    embedder, encoder = start["embedder"], start["encoder"]
+    narrow, wide = embedder["width"], wanted["embedder"].get("width", 0)
+    added = wanted.get("encoder", {}).get("dilations", [])[len(encoder["dilations"]) :]
+    widened = start | {
+        "embedder": embedder | {"width": wide, "row_width": narrow},
+        "encoder": encoder | {"width": wide, "dilations": [*encoder["dilations"], *added]},
+    }
+    return wide > narrow and wide % narrow == 0 and wanted == widened
 
 
 def _shape(section: Any) -> Any:

@@ -19,6 +19,7 @@ from ..core.records import MAX_NESTING, Record, fingerprint
 from ..crf.scheme import LabelGroup
 from ..layers.embedder import fit_embedders
 from ..layers.vectors import Vectors
+from ..layers.widening import widen
 from ..learning.adversarial import uphill
 from ..learning.tagging import TaggingLoss
 from ..learning.targets import group_labels, tag_layers
@@ -134,11 +135,14 @@ class Trainable:
         state.training_notes = _with_fingerprints(state.training_notes, records)
 
     def take_weights(self, start: "Trainable") -> None:
-        """Take the text rules, embedder and encoder of a model of the same architecture."""
+        """Take the text rules, embedder and encoder of a model like this one, or narrower."""
         start.forget_labels()
         self.state.rules = start.state.rules
         self.shim.create(rules=self.state.rules, groups=[])
-        self.shim.module.load_state_dict(start.shim.module.state_dict())
+        if start.shim.module.width < self.shim.module.width:
+            widen(start.shim.module, self.shim.module)
+        else:
+            self.shim.module.load_state_dict(start.shim.module.state_dict())
 
     def forget_labels(self) -> None:
         """Keep only the embedder and the encoder."""

@@ -6,9 +6,12 @@ import torch
 from spacy.training import Example
 from spacy.training.initialize import init_nlp
 
+from spacy_clinical_ner.pipeline import starts
 from spacy_clinical_ner.pipeline.starts import start_folders
 from spacy_clinical_ner.pipeline.trainable import Trainable
-from spacy_clinical_ner.recognition.storage import BUNDLED_LANGUAGES, read_files
+from spacy_clinical_ner.pretraining.beginning import model_to_pretrain
+from spacy_clinical_ner.recognition.storage import BUNDLED, BUNDLED_LANGUAGES, read_files
+from spacy_clinical_ner.text.tokens import tokenize
 from spacy_clinical_ner.training.configuring import configure
 
 FROM_NOTHING = "training begins from nothing"
@@ -54,6 +57,29 @@ def test_the_default_preset_has_a_start(begin, caplog):
     assert "MORFOLOGIA_NEOPLASIA" not in component.labels
 
 
+def test_a_wider_network_begins_as_copies_of_a_narrow_start_that_can_part(monkeypatch):
+    monkeypatch.setattr(starts, "start_folders", lambda lang: [BUNDLED / lang])
+    depth = {"components.clinical_ner.model.encoder.dilations": [1, 2, 4, 8, 1, 2]}
+    networks = [
+        model_to_pretrain(configure(preset, "es", None, depth)).shim.module.eval()
+        for preset in ("fast", "accurate")
+    ]
+    vectors = []
+    for network in networks:
+        features, *_ = network.featurize(tokenize(["Sin fiebre ni tos."], network.rules))
+        rows = network.embedder(*features).unsqueeze(0)
+        vectors += network.encode(rows, torch.ones(*rows.shape[:2], 1))
+    torch.testing.assert_close(vectors[1], vectors[0].repeat(1, 1, 2), atol=1e-3, rtol=1e-4)
+    vectors[1].sum().backward()
+    assert not torch.allclose(*networks[1].embedder.widen.weight.grad.chunk(2))
+
+
+@pytest.mark.parametrize("lang", BUNDLED_LANGUAGES)
+def test_accurate_has_a_start(lang, caplog):
+    network = model_to_pretrain(configure("accurate", lang, None, {})).shim.module
+    assert network.embedder.learnt_rows and FROM_NOTHING not in caplog.text
+
+
 def test_labels_carry_over_only_when_the_model_is_named(begin):
     assert "MORFOLOGIA_NEOPLASIA" in begin(start_from="es").labels
 
@@ -64,7 +90,13 @@ def test_a_choice_to_begin_from_nothing_needs_no_remark(begin, choice, caplog):
 
 
 @pytest.mark.parametrize(
-    "override", [{"settings.width": 32}, {"components.clinical_ner.model.embedder.max_rows": 500}]
+    "override",
+    [
+        {"settings.width": 32},
+        {"components.clinical_ner.model.embedder.max_rows": 500},
+        {"preset": "accurate", "settings.width": 200},
+        {"preset": "accurate", "components.clinical_ner.model.encoder.dilations": [1, 2]},
+    ],
 )
 def test_a_network_that_fits_no_start_says_so(begin, override, caplog):
     assert not has_start(begin(**override)) and FROM_NOTHING in caplog.text
