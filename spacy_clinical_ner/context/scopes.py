@@ -171,7 +171,7 @@ def _walk_on(text: _Text, cue: int, marks: np.ndarray) -> None:
         if role & ENDING or depth < 0:
             return
         if role & FORWARD and not depth:
-            marks[at] = 0 if fresh else cue_that_counts
+            marks[at] = 0 if fresh or aside else cue_that_counts
             return
         if depth or role & CLOSING:
             pass
