@@ -5,7 +5,7 @@ saves with pickle, and leaves the module in training mode after a prediction.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -85,14 +85,18 @@ class TorchShim(Shim):
         if optimizer.averages is not None:
             optimizer.averages[self.id, "averages"] = self.optimizer.averages  # type: ignore[assignment]
 
+    def use_params(self, params: dict[Any, Any]) -> AbstractContextManager[None]:  # type: ignore[override]
+        return self.averaged() if (self.id, "averages") in params else nullcontext()
+
     @contextmanager
-    def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
-        if self.optimizer is None or (self.id, "averages") not in params:
+    def averaged(self) -> Iterator[None]:
+        """The running average in place of the weights, if the optimizer keeps one."""
+        if self.optimizer is None or not self.optimizer.averages:
             yield
             return
         parameters = self.optimizer.parameters
         current = [parameter.data for parameter in parameters]
-        for parameter, average in zip(parameters, params[self.id, "averages"], strict=True):
+        for parameter, average in zip(parameters, self.optimizer.averages, strict=True):
             # Rounded here, so that the model that is scored is the very one that is saved.
             parameter.data = round_rows(average) if parameter in self.optimizer.tables else average
         try:

@@ -1,6 +1,7 @@
 """A Thinc tagger together with its state: what is trained, saved and loaded."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -94,6 +95,14 @@ class Trainable:
     def weights_changed(self) -> None:
         """Drop the engine that was derived from the earlier weights."""
         vars(self).pop("recognizer", None)
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """Predict with the running average of the weights, as a checkpoint would."""
+        with self.shim.averaged():
+            self.weights_changed()
+            yield
+        self.weights_changed()
 
     def __getstate__(self) -> dict[str, Any]:
         # An engine cannot be pickled, and is soon derived again.

@@ -18,7 +18,7 @@ from ..pipeline.loading import components
 from ..text.rules import TextRules
 from .epochs import Epochs, Recipe
 from .notes import NoteFiles
-from .unlabelled import BEGINS_AT, label_some
+from .unlabelled import BEGINS_AT, for_one_epoch, label
 
 Part = Literal["train", "dev"]
 # The share of a training after which borrowed dev notes are learnt too.
@@ -57,6 +57,7 @@ class TrainingCorpus(Corpus):
         super().__init__(files, "train")
         self.recipe = recipe
         self._epochs: Epochs | None = None
+        self._labelled: list[Record] = []
 
     def notes(self, nlp: Language) -> list[Record]:
         """All that will have been learnt by the end."""
@@ -77,7 +78,8 @@ class TrainingCorpus(Corpus):
         rng = random.Random(random.random())  # spaCy seeds the global generator.
         epochs = self.epochs(nlp)
         if self.raw_texts(nlp) and _share_done(nlp) >= BEGINS_AT:
-            guessed = label_some(nlp, self.raw_texts(nlp), epochs.notes, rng)
+            self._labelled = self._labelled or label(nlp, self.raw_texts(nlp), epochs.notes)
+            guessed = for_one_epoch(self._labelled, epochs.notes, rng)
             epochs = Epochs([*epochs.notes, *guessed], epochs.rules, self.recipe)
         return (make_example(nlp, piece) for piece in epochs.draw(rng))
 

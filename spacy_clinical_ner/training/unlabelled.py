@@ -16,14 +16,17 @@ from ..core.records import Record, fingerprint
 from ..formats.notes.columns import Columns
 from ..formats.notes.source import Source
 from ..pipeline.loading import components
+from ..text.batching import batched
 from ..text.languages import require_language
 
 # A training cannot show more than this, so a random sample of this size is kept.
 MOST_CHARACTERS = 10_000_000
 # The share of a training that sees annotated notes alone.
-BEGINS_AT = 0.25
+BEGINS_AT = 0.4
 # From then on, so much raw text goes with each character of annotated text.
-RAW_SHARE = 2.0
+RAW_SHARE = 3
+# And so much is labelled in all.
+_MOST_LABELLED = 20
 logger = logging.getLogger("spacy_clinical_ner")
 
 
@@ -52,20 +55,17 @@ def read_unlabelled(
     return texts
 
 
-def label_some(
-    nlp: Language, texts: Sequence[str], annotated: Sequence[Record], rng: random.Random
-) -> list[Record]:
-    """Some of the texts, with the entities that the model finds in them by now."""
-    wanted, chosen = RAW_SHARE * sum(len(note.text) for note in annotated), []
-    for text in rng.sample(texts, len(texts)):
-        chosen.append(text)
-        if (wanted := wanted - len(text)) <= 0:
-            break
+def label(nlp: Language, texts: Sequence[str], annotated: Sequence[Record]) -> list[Record]:
+    """As many of the texts as a training can use, with the entities that the model finds by now.
+
+    It is done once. A model that labelled afresh for each epoch would feed on its own errors.
+    """
+    chosen = next(batched(texts, size=_MOST_LABELLED * _characters(annotated)))
     component = components(nlp)[0]
     labels = frozenset(component.trainable.state.own_labels)
     docs = component.upstream_docs(nlp, chosen)
-    # The model is not calibrated yet, so every entity on the CRF's best path counts.
-    found = component.trainable.recognizer.find(chosen, 0.0, docs)
+    with component.trainable.averaged():
+        found = component.trainable.recognizer.find(chosen, docs=docs)
     return [
         Record(
             "",
@@ -75,6 +75,18 @@ def label_some(
         )
         for text, entities in zip(chosen, found, strict=True)
     ]
+
+
+def for_one_epoch(
+    labelled: Sequence[Record], annotated: Sequence[Record], rng: random.Random
+) -> list[Record]:
+    """A random sample of the labelled notes."""
+    shuffled, size = rng.sample(labelled, len(labelled)), RAW_SHARE * _characters(annotated)
+    return next(batched(shuffled, size=size, length=lambda note: len(note.text)))
+
+
+def _characters(notes: Iterable[Record]) -> int:
+    return sum(len(note.text) for note in notes)
 
 
 def _lowest(sample: dict[int, str]) -> Iterator[tuple[int, str]]:

@@ -263,6 +263,8 @@ def test_raw_notes_are_labelled_and_learnt_and_not_saved(spanish, tmp_path, monk
     assert f"Unlabelled: {len(raw)} notes" in printed
     first, last = ([note for note in notes if note.text in raw] for notes in (shown[0], shown[-1]))
     assert not first and any(note.entities for note in last)
+    guesses = {(n.text, tuple(e.key for e in n.entities)) for some in shown for n in some}
+    assert len([text for text, _ in guesses if text in raw]) == len(raw)  # Each is labelled once.
     saved = (path.read_bytes() for path in tmp_path.glob("m/**/*") if path.is_file())
     assert b"Zzyzxian" not in b"".join(saved)
 
