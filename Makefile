@@ -25,16 +25,17 @@ test: $(VENV)/installed-dev
 	$(PY) -m mypy
 	$(PY) -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# Few of torch's modules are ever imported, so compiling them all ahead is time lost.
 $(VENV)/installed: setup.cfg
 	$(PYTHON) -m venv $(VENV)
 ifneq ($(TORCH_INDEX),)
-	$(PY) -m pip install --quiet --retries 1 --timeout 10 --index-url $(TORCH_INDEX) $(TORCH) \
+	$(PY) -m pip install --quiet --no-compile --retries 1 --timeout 10 --index-url $(TORCH_INDEX) $(TORCH) \
 		|| echo "That index failed, so torch comes from pip's usual one."
 endif
-	$(PY) -m pip install --quiet $(TORCH)
-	$(PY) -m pip install --quiet --editable .
+	$(PY) -m pip install --quiet --no-compile $(TORCH)
+	$(PY) -m pip install --quiet --no-compile --editable .
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(PY) -m pip install --quiet --editable ".[dev]"
+	$(PY) -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@

@@ -45,7 +45,7 @@ class Bench:
     gpu_id: int = -1
 
     @classmethod
-    def public(cls, corpus: str, data: Path | None, output: Path) -> "Bench":
+    def public(cls, corpus: str, data: Path | None, output: Path) -> Bench:
         """``data`` holds the corpora's folders. Without it, the corpus is downloaded."""
         folder = output / corpus
         paths = {split: folder / f"{split}.jsonl" for split in ("train", "dev", "test")}

@@ -28,7 +28,7 @@ class Device(NamedTuple):
     torch_device: torch.device
 
     @classmethod
-    def current(cls) -> "Device":
+    def current(cls) -> Device:
         """This thread's."""
         return cls(get_current_ops().name, get_torch_default_device())
 
@@ -115,7 +115,7 @@ class TorchShim(Shim):
         settings = {"rules": asdict(self.rules)} if self.rules else {}
         return b"" if self.module is None else dump_weights(self.module, settings)
 
-    def from_bytes(self, data: bytes) -> "TorchShim":
+    def from_bytes(self, data: bytes) -> TorchShim:
         if not data:
             return self
         if self.rules:

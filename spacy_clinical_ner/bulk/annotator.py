@@ -31,7 +31,7 @@ class Task:
     # The least confidence to write, in place of the model's own.
     threshold: float | None = None
 
-    def load(self) -> "Language":
+    def load(self) -> Language:
         """The pipeline, as this task wants it."""
         from ..pipeline.loading import add_followers, components, load_pipeline
 

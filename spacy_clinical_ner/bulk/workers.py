@@ -88,7 +88,7 @@ class _Worker:
     def wait_for_model(self, expected: ModelInfo | None = None) -> ModelInfo:
         try:
             self.model: ModelInfo = self._receive()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise InputError(
                 "A worker died while loading the model. Try fewer --workers."
             ) from None

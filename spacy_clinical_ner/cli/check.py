@@ -71,9 +71,7 @@ def _plain(string: str) -> Text:
     return Text("".join(char if char.isprintable() else " " for char in string))
 
 
-def _print_counts(
-    console: Console, files: list[list[Record]], accounts: list["Accounting"]
-) -> None:
+def _print_counts(console: Console, files: list[list[Record]], accounts: list[Accounting]) -> None:
     table = score_table("", *(f"File {number}" for number in range(1, len(files) + 1)))
     columns = [_figures(*file) for file in zip(files, accounts, strict=True)]
     for name in columns[0]:
@@ -84,7 +82,7 @@ def _print_counts(
     console.print(table)
 
 
-def _figures(records: list[Record], found: "Accounting") -> dict[str, str]:
+def _figures(records: list[Record], found: Accounting) -> dict[str, str]:
     note_lengths = [len(record.text) for record in records]
     lengths = [entity.end - entity.start for record in records for entity in record.entities] or [0]
     counts = {
@@ -106,11 +104,11 @@ def _figures(records: list[Record], found: "Accounting") -> dict[str, str]:
     return {**figures, "Recall ceiling": f"{found.recall_ceiling:.2%}"}
 
 
-def _labels(accounts: list["Accounting"]) -> list[str]:
+def _labels(accounts: list[Accounting]) -> list[str]:
     return sorted({label for found in accounts for label in found.labels})
 
 
-def _unusable(accounts: list["Accounting"]) -> list[str]:
+def _unusable(accounts: list[Accounting]) -> list[str]:
     return [
         f"{place}: {label} at {start}-{end}: {reason}"
         for found in accounts
@@ -164,7 +162,7 @@ def _shortened(mention: str) -> str:
     return mention if len(mention) <= _LONGEST_MENTION else f"{mention[:half]}…{mention[-half:]}"
 
 
-def _missing_labels(data: Sequence[Path], accounts: list["Accounting"]) -> list[str]:
+def _missing_labels(data: Sequence[Path], accounts: list[Accounting]) -> list[str]:
     return [
         f"{label} is not in {path}"
         for label in _labels(accounts)

@@ -122,7 +122,7 @@ def _labels_of(records: list[Record]) -> set[str]:
     return {entity.label for note in records for entity in (*note.entities, *note.unusable)}  # type: ignore[attr-defined]
 
 
-def _link_gold(nlp: "Language", records: list[Record], asked_as: dict[str, str]) -> list[bool]:
+def _link_gold(nlp: Language, records: list[Record], asked_as: dict[str, str]) -> list[bool]:
     """For each coded gold entity, whether the linker's best code is right, however weak."""
     from ..linking.memory import coded_mentions
     from ..pipeline.loading import linker_of

@@ -104,7 +104,7 @@ def train(
     dev_notes: list[Record] = []
     borrowed = False
 
-    def describe(nlp: "Language") -> None:
+    def describe(nlp: Language) -> None:
         nonlocal borrowed
         dev_notes.extend(configured_notes(nlp, "dev"))
         learnt, judges = configured_notes(nlp, "train"), set(map(id, dev_notes))
@@ -132,7 +132,7 @@ def train(
         raise typer.Exit(130)
 
 
-def _describe(nlp: "Language", train: list[Record], dev: list[Record], held_out: bool) -> None:
+def _describe(nlp: Language, train: list[Record], dev: list[Record], held_out: bool) -> None:
     from ..context.learnt import BUILT_IN
     from ..corpus.accounting import account
     from ..pipeline.examples import raw_texts_of

@@ -64,7 +64,7 @@ class ContextReader:
                         found[entity][name] = values[value]  # type: ignore[assignment]
         return found
 
-    def with_learnt(self, notes: Sequence[Record]) -> "ContextReader":
+    def with_learnt(self, notes: Sequence[Record]) -> ContextReader:
         """A reader that has also learnt these notes' attributes, in place of any of their names."""
         # What a model predicted is a guess. Such entities only stand beside the gold ones.
         entities = [entity for note in notes for entity in note.entities]

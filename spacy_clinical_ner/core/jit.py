@@ -5,11 +5,9 @@ they keep to loops and ``np.empty``.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: Any = {
     "nogil": True,
@@ -20,7 +18,7 @@ _OPTIONS: Any = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use. If the package's folder is read-only, Numba caches in the user's."""
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
@@ -28,11 +26,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def subkernel(function: Function) -> Function:
+def subkernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that only kernels call. It compiles sooner, as Python needs no way into it."""
     return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a kernel's inner loop, where a call would cost more than the work."""
     return cast(Function, numba.njit(inline="always")(function))

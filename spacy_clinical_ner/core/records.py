@@ -39,7 +39,7 @@ class Entity:
         """What a strict score compares: the start, the end and the label."""
         return self.start, self.end, self.label
 
-    def with_attributes(self, attributes: dict[str, str]) -> "Entity":
+    def with_attributes(self, attributes: dict[str, str]) -> Entity:
         """As ``dataclasses.replace`` would give, in a third of its time."""
         return Entity(
             self.start,
@@ -52,13 +52,13 @@ class Entity:
             self.code_score,
         )
 
-    def with_code(self, code: str, term: str | None, code_score: float) -> "Entity":
+    def with_code(self, code: str, term: str | None, code_score: float) -> Entity:
         """The same for a predicted code."""
         return Entity(
             self.start, self.end, self.label, self.score, self.attributes, code, term, code_score
         )
 
-    def __lt__(self, other: "Entity") -> bool:
+    def __lt__(self, other: Entity) -> bool:
         return self.key < other.key
 
 
@@ -101,7 +101,7 @@ class Record:
         """Whether the note would have this label's entities, if its text held any."""
         return self.looked_for is None or label in self.looked_for
 
-    def trimmed(self) -> "Record":
+    def trimmed(self) -> Record:
         """The same note, without the whitespace at its entities' edges."""
         entities = []
         for entity in self.entities:

@@ -194,7 +194,7 @@ def _gunzip(path: Path) -> bytes:
     try:
         with gzip.open(path) as file:
             data = file.read(MAX_UNPACKED_BYTES + 1)
-    except (gzip.BadGzipFile, zlib.error, EOFError):
+    except gzip.BadGzipFile, zlib.error, EOFError:
         raise InputError(f"{path}: the gzip file is damaged or cut short.") from None
     check_unpacked_size(len(data), path)
     return data

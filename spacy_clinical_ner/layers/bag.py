@@ -18,7 +18,7 @@ class Bags(NamedTuple):
     buckets: np.ndarray
     offsets: np.ndarray
 
-    def select(self, chosen: np.ndarray) -> "Bags":
+    def select(self, chosen: np.ndarray) -> Bags:
         """Those of some things."""
         places, offsets = join_ranges(self.offsets[chosen], self.offsets[chosen + 1])
         return Bags(self.buckets[places], offsets)

@@ -33,7 +33,7 @@ class Head(nn.Module):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return self.output(self.dropout(self.norm(x)))
 
-    def inherit(self, old: "Head") -> None:
+    def inherit(self, old: Head) -> None:
         """Take over what another head has learnt of the labels that both have."""
         self.norm.load_state_dict(old.norm.state_dict())
         for group, weight, bias, transitions in self._by_group():

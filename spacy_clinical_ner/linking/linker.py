@@ -68,7 +68,7 @@ class Linker:
             cache.update(zip(batch, self._link_new(batch), strict=True))
         return [cache[mention] for mention in mentions]
 
-    def with_learnt(self, mentions: Sequence[Coded]) -> "Linker":
+    def with_learnt(self, mentions: Sequence[Coded]) -> Linker:
         """A linker that knows these annotations too."""
         listed = self.listed
         wordings = listed.read([mention.text for mention in mentions])

@@ -31,11 +31,11 @@ class Wordings(NamedTuple):
     units: Bags
     wholes: np.ndarray
 
-    def select(self, chosen: np.ndarray) -> "Wordings":
+    def select(self, chosen: np.ndarray) -> Wordings:
         """Some of them."""
         return Wordings(self.units.select(chosen), self.wholes[chosen])
 
-    def join(self, other: "Wordings") -> "Wordings":
+    def join(self, other: Wordings) -> Wordings:
         """These, and then the other's."""
         (units, offsets), (more, later) = self.units, other.units
         bags = Bags(np.concatenate([units, more]), np.append(offsets[:-1], offsets[-1] + later))

@@ -216,13 +216,13 @@ class ClinicalNER(TrainablePipe):
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return srsly.msgpack_dumps(self.trainable.to_files())
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "ClinicalNER":
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> ClinicalNER:
         return self._restore(srsly.msgpack_loads(data), "the given bytes")
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         write_files(self.trainable.to_files(), Path(path))
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "ClinicalNER":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> ClinicalNER:
         return self._restore(read_files(Path(path)), str(path))
 
     @property
@@ -244,7 +244,7 @@ class ClinicalNER(TrainablePipe):
         if source := trainable.token_vectors:
             source.tok2vec.initialize(X=source.own_docs(docs))
 
-    def _restore(self, files: Files, source: str) -> "ClinicalNER":
+    def _restore(self, files: Files, source: str) -> ClinicalNER:
         origin = New(self.lang) if isinstance(self.origin, Bundled | Failed) else self.origin
         # The config's own model is the one that spaCy has linked to its upstream, if it listens.
         model = origin.model if isinstance(origin, New) else None

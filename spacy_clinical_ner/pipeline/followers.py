@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import srsly
 from spacy.language import Language
@@ -18,12 +18,11 @@ from ..text.batching import batched
 from .annotations import register_extensions
 from .examples import notes_of
 
-Worker = TypeVar("Worker")
 _BATCH_TOKENS = 8_192
 _OPENING = threading.Lock()
 
 
-class Follower(Pipe, Generic[Worker]):
+class Follower[Worker](Pipe):
     """A subclass wraps a ``Worker``, which needs no spaCy, and which a user's ``file`` shapes.
 
     The file is read at first use, since a saved pipeline holds its content and it may be long gone.

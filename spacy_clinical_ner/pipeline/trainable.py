@@ -38,12 +38,12 @@ from ..text.tokens import Tokens, tokenize
 class Trainable:
     """``kept`` is the model from before a fine-tuning. It is frozen, and finds the kept labels."""
 
-    def __init__(self, model: Model, state: State, kept: "Trainable | None" = None) -> None:
+    def __init__(self, model: Model, state: State, kept: Trainable | None = None) -> None:
         self.model, self.state, self.kept = model, state, kept
         self.needs_calibration = False
 
     @classmethod
-    def from_files(cls, files: Files, source: str, model: Model | None = None) -> "Trainable":
+    def from_files(cls, files: Files, source: str, model: Model | None = None) -> Trainable:
         """Load into ``model``, or else into the architecture that was saved."""
         state = storage.read_state(files, source)
         with storage.loading(source):
@@ -143,7 +143,7 @@ class Trainable:
         state.calibration, state.int8 = Calibration(), True
         state.training_notes = _with_fingerprints(state.training_notes, records)
 
-    def take_weights(self, start: "Trainable") -> None:
+    def take_weights(self, start: Trainable) -> None:
         """Take the text rules, embedder and encoder of a model like this one, or narrower."""
         start.forget_labels()
         self.state.rules = start.state.rules

@@ -60,7 +60,7 @@ class _Symbol:
     trace: _Trace
     name: str
 
-    def _apply(self, kind: str, *others: Any) -> "_Symbol":
+    def _apply(self, kind: str, *others: Any) -> _Symbol:
         operands = (x.name if isinstance(x, _Symbol) else np.float32(x) for x in others)
         return _Symbol(self.trace, self.trace.graph.add(kind, self.name, *operands))
 
@@ -72,7 +72,7 @@ class _Symbol:
     sigmoid = partialmethod(_apply, "Sigmoid")
     tanh = partialmethod(_apply, "Tanh")
 
-    def select(self, axis: int, member: int) -> "_Symbol":
+    def select(self, axis: int, member: int) -> _Symbol:
         if (self.name, axis) != ("vectors", 2):
             raise NotTranslatable
         return _Symbol(
@@ -99,7 +99,7 @@ class _Normalized:
     epsilon: float
     masked: bool = False
 
-    def __mul__(self, mask: Any) -> "_Normalized":
+    def __mul__(self, mask: Any) -> _Normalized:
         if mask is not _MASK:
             raise NotTranslatable
         return replace(self, masked=True)

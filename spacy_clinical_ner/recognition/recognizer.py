@@ -38,7 +38,7 @@ class Recognizer:
         network: Network,
         state: State,
         *,
-        kept: "Recognizer | None" = None,
+        kept: Recognizer | None = None,
         token_vectors: TokenVectors | None = None,
     ) -> None:
         self.state, self.kept, self.token_vectors = state, kept, token_vectors

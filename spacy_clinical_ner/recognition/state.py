@@ -48,7 +48,7 @@ class State:
         return vars(self) | named
 
     @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> "State":
+    def from_fields(cls, fields: dict[str, Any]) -> State:
         """The inverse of ``to_fields``."""
         named: dict[str, Any] = {
             "rules": TextRules(**fields["rules"]),

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item],
     *,
     size: int,

@@ -24,7 +24,7 @@ class TextRules:
     whole_words: bool = False
 
     @classmethod
-    def for_language(cls, lang: str) -> "TextRules":
+    def for_language(cls, lang: str) -> TextRules:
         """The rules of a new model."""
         chinese = splits_characters(lang)
         return cls(

@@ -40,7 +40,7 @@ class Tokens:
         """As ``bounds``, but also cut at blank lines. No entity crosses one of these."""
         return _paragraphs(self.bounds, self.after_blank_line)
 
-    def select(self, firsts: np.ndarray, lasts: np.ndarray) -> "Tokens":
+    def select(self, firsts: np.ndarray, lasts: np.ndarray) -> Tokens:
         """Make each range of tokens ``first:last`` a note of its own, for a network to read."""
         chosen, bounds = join_ranges(firsts, lasts)
         text = self.points, self.chars, self.kinds, self.positions, self.origins

@@ -14,8 +14,8 @@ from .split import Split, gold_if_any, hold_out, too_few_to_choose
 from .unlabelled import read_unlabelled
 
 # spaCy builds the corpora anew for each stage of a training, and only the pipeline lasts.
-_READ: WeakKeyDictionary[Language, dict["NoteFiles", Split]] = WeakKeyDictionary()
-_READ_RAW: WeakKeyDictionary[Language, dict["NoteFiles", list[str]]] = WeakKeyDictionary()
+_READ: WeakKeyDictionary[Language, dict[NoteFiles, Split]] = WeakKeyDictionary()
+_READ_RAW: WeakKeyDictionary[Language, dict[NoteFiles, list[str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)

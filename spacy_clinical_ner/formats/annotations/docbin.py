@@ -20,7 +20,7 @@ def read(path: Path) -> Iterator[Draft]:
     """A Doc with neither entity tags nor a span group is not annotated."""
     try:
         docs = DocBin().from_bytes(path.read_bytes()).get_docs(Vocab())
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path}: this is not a spaCy DocBin, or it is damaged.") from None
     except MemoryError:
         raise InputError(f"{path} unpacks to more than the memory holds. Split it.") from None

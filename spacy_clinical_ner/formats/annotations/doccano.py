@@ -71,7 +71,7 @@ def read_zip(path: Path, encoding: str) -> Iterator[Draft]:
             ]
             check_unpacked_size(sum(member.file_size for member in members), path)
             files = {member.filename: read_member(archive, member) for member in members}
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError:
         raise InputError(f"{path}: the zip is damaged or encrypted.") from None
     if not files:
         raise InputError(

@@ -51,7 +51,7 @@ class Draft:
     unread: list[str] = field(default_factory=list)
 
     @classmethod
-    def unannotated(cls, source: str) -> "Draft":
+    def unannotated(cls, source: str) -> Draft:
         """A note that is left out, and counted."""
         return cls(Record("", "", source=source), None)
 

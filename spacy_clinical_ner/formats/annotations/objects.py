@@ -5,15 +5,13 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ...core.errors import InputError
 from ...core.records import Record
 from ..json_rows import json_rows
 from ..rows import BadRow, spelt_alike
 from .drafts import Mention
-
-T = TypeVar("T")
 
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 _OFFSET_LIMIT = 10**15
@@ -31,7 +29,7 @@ class NoteObject(NamedTuple):
         """The error to raise about this note."""
         return InputError(f"{self.source}: {cause}.")
 
-    def get(self, name: str, kind: type[T], within: Any = None) -> T:
+    def get[T](self, name: str, kind: type[T], within: Any = None) -> T:
         """The field ``name``, which must be there and of this kind."""
         fields = self.fields if within is None else within
         value = fields.get(name) if isinstance(fields, dict) else None

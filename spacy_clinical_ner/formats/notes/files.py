@@ -84,7 +84,7 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
             with io.TextIOWrapper(data, encoding, errors="surrogateescape", newline="") as file:
                 yield file
         return
-    except (gzip.BadGzipFile, zlib.error, EOFError):
+    except gzip.BadGzipFile, zlib.error, EOFError:
         cause = "its gzip data is damaged or cut short"
     except OSError as error:
         cause = str(error.strerror)

@@ -28,14 +28,14 @@ def parquet_rows(path: Path, columns: Collection[str]) -> Iterator[Row | BadRow]
                         yield BadRow(source, "a value is not valid for its column's type")
                     else:
                         yield Row(source, fields)
-    except (pyarrow.ArrowException, OSError):
+    except pyarrow.ArrowException, OSError:
         raise InputError(f"{path}, row {number + 1}: this cannot be read as Parquet.") from None
 
 
 def _python_rows(batch: Any) -> list[dict[str, Any] | None]:
     try:
         return batch.to_pylist()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         if len(batch) == 1:
             return [None]
         return [row for i in range(len(batch)) for row in _python_rows(batch.slice(i, 1))]
