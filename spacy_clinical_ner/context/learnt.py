@@ -12,12 +12,13 @@ from torch.nn import functional as F
 
 from ..core.records import Entity
 from ..layers.bag import Bag, Bags
+from ..recognition.weights import round_rows
 from .scopes import ASSERTIONS, EXPERIENCERS
 
 # An attribute with more values is free text, which would put the notes' words into the model.
 MOST_VALUES = 50
 BUILT_IN = {"assertion": ASSERTIONS, "experiencer": EXPERIENCERS}
-WIDTH, EPOCHS, FEWEST_STEPS, BATCH, RATE, DROPOUT = 32, 8, 300, 256, 0.08, 0.3
+WIDTH, EPOCHS, FEWEST_STEPS, BATCH, RATE, DROPOUT = 32, 20, 300, 256, 0.08, 0.45
 # The head start of the value that the cues give, where the user's values are the built-in ones.
 _TRUST_IN_CUES, _FEWEST_CASES = 3.0, 5
 logger = logging.getLogger("spacy_clinical_ner")
@@ -96,6 +97,8 @@ class AttributeModel(nn.Module):
             with torch.sparse.check_sparse_tensor_invariants(False):
                 optimizer.step()
         self.eval()
+        # So that it is saved in a byte a number.
+        self.evidence.table.data = round_rows(self.evidence.table.data)
         # Where the notes have next to no cases of a verdict, nothing speaks against it.
         is_rare = torch.from_numpy(
             np.bincount(verdicts, minlength=len(self.verdict)) < _FEWEST_CASES

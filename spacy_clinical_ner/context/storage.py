@@ -2,9 +2,9 @@
 
 from typing import Any
 
-import safetensors.torch
 from torch import nn
 
+from ..recognition.weights import dump_weights, read_tensors
 from .learnt import Attribute, AttributeModel
 from .reader import ContextReader, Learnt
 
@@ -15,9 +15,8 @@ def dump_reader(reader: ContextReader) -> tuple[dict[str, Any], bytes]:
         {"attributes": [own._asdict() for own in model.attributes], "in_use": in_use}
         for model, in_use in reader.learnt
     ]
-    weights = nn.ModuleList(model for model, _ in reader.learnt).state_dict()
     fields = {"lang": reader.lang, "cues": reader.more_cues, "learnt": learnt}
-    return fields, safetensors.torch.save(weights)
+    return fields, dump_weights(nn.ModuleList(model for model, _ in reader.learnt), {})
 
 
 def load_reader(fields: dict[str, Any], weights: bytes, more_cues: str | None) -> ContextReader:
@@ -26,5 +25,6 @@ def load_reader(fields: dict[str, Any], weights: bytes, more_cues: str | None) -
         Learnt(AttributeModel([Attribute(**own) for own in part["attributes"]]), part["in_use"])
         for part in fields["learnt"]
     ]
-    nn.ModuleList(model for model, _ in learnt).load_state_dict(safetensors.torch.load(weights))
+    models = nn.ModuleList(model for model, _ in learnt)
+    models.load_state_dict(read_tensors(weights, models))
     return ContextReader(fields["lang"], more_cues or fields["cues"], learnt)

@@ -6,11 +6,13 @@ import random
 
 import pytest
 import spacy
+import torch
 from spacy.tokens import Doc, DocBin
 from typer.testing import CliRunner
 
 from spacy_clinical_ner.cli.app import app
 from spacy_clinical_ner.context.reader import ContextReader
+from spacy_clinical_ner.context.storage import dump_reader, load_reader
 from spacy_clinical_ner.core.errors import InputError
 from spacy_clinical_ner.core.records import Entity, Record
 
@@ -101,6 +103,14 @@ def test_a_learnt_attribute_replaces_one_of_its_name_in_any_case():
         "Side": "D",
         "ASSERTION": "D",
     }
+
+
+def test_what_was_learnt_is_saved_whole_in_about_a_byte_a_number():
+    reader = ContextReader("es").with_learnt(sided(40))
+    fields, weights = dump_reader(reader)
+    [(model, _)], [(loaded, _)] = reader.learnt, load_reader(fields, weights, None).learnt
+    assert torch.equal(loaded.evidence.table, model.evidence.table)
+    assert len(weights) < 2.5 * model.evidence.table.numel()
 
 
 def test_guesses_and_free_text_are_not_learnt(caplog):
