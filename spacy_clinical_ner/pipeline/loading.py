@@ -10,6 +10,7 @@ from spacy.language import Language
 
 from ..core.errors import InputError
 from ..core.records import MAX_NOTE_LENGTH, Entity
+from ..formats.term_lists import Term
 from ..recognition.recognizer import BATCH_CHARACTERS
 from ..recognition.storage import BUNDLED_LANGUAGES, is_bundled
 from ..text.batching import batched
@@ -69,6 +70,17 @@ def add_followers(nlp: Language, terms: Path | None = None) -> None:
     if terms:
         linker: Any = linker_of(nlp) or nlp.add_pipe("clinical_linker")
         linker.use_terms(terms)
+        _require_shared_label(linker.worker.listed.terms, known_labels(nlp), terms)
+
+
+def _require_shared_label(terms: Iterable[Term], labels: set[str], path: Path) -> None:
+    """Otherwise no entity could get a code from the list, and nothing would say why."""
+    usable = {"", *(label.casefold() for label in labels)}
+    if labels and not any((term.label or "").casefold() in usable for term in terms):
+        raise InputError(
+            f'{path}: the column "label" limits every term to a label that the model lacks. '
+            f"Leave it out, or use the model's labels: {', '.join(sorted(labels))}."
+        )
 
 
 def drop_idle_linkers(nlp: Language) -> None:

@@ -18,6 +18,7 @@ from spacy_clinical_ner.formats.term_lists import Term
 from spacy_clinical_ner.linking.catalogue import TermList
 from spacy_clinical_ner.linking.linker import Linker
 from spacy_clinical_ner.linking.memory import Coded
+from spacy_clinical_ner.pipeline.loading import add_followers, load_pipeline
 
 TERMS = [
     Term("Adenocarcinoma", "A/3"),
@@ -181,6 +182,15 @@ def test_a_saved_pipeline_holds_its_list_unless_it_is_given_another(terms, tmp_p
     (tmp_path / "new.csv").write_text("code,term\nN,melanoma", "utf-8")
     config = {"components.clinical_linker.terms": str(tmp_path / "new.csv")}
     assert spacy.load(tmp_path / "saved", config=config)("melanomas").ents[0].kb_id_ == "N"
+
+
+def test_a_list_for_other_labels_than_the_models_is_refused(tmp_path):
+    path = tmp_path / "terms.csv"
+    path.write_text("term,code,label\nMelanoma,8720/3,tumour\n", "utf-8")
+    with pytest.raises(InputError, match=r"limits every term.*ENFERMEDAD"):
+        add_followers(load_pipeline("es"), path)
+    path.write_text("term,code,label\nMelanoma,8720/3,enfermedad\n", "utf-8")
+    add_followers(load_pipeline("es"), path)
 
 
 def test_a_linker_without_codes_says_so():
