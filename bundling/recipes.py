@@ -1,4 +1,4 @@
-"""How each language's bundled models are made from its material.
+"""How each language's bundled model is made from its material.
 
 The lengths are what a few hours on one core allow.
 """
@@ -14,21 +14,15 @@ class Stage(NamedTuple):
     steps: int
 
 
-class Course(NamedTuple):
-    """So many epochs of pretraining, and then each stage goes on from the one before."""
-
-    epochs: int
-    stages: tuple[Stage, ...]
-
-
 class Recipe(NamedTuple):
     teacher: str
     # How many notes are composed. A stage trains on the first so many of them.
     composed: int
     # The teacher reads a random sample of the text, since its pass is the slowest step on a CPU.
     characters: int
-    # By preset.
-    courses: dict[str, Course]
+    epochs: int
+    # Each goes on from the one before.
+    stages: tuple[Stage, ...]
 
 
 RECIPES = {
@@ -36,25 +30,23 @@ RECIPES = {
         teacher="google-bert/bert-base-multilingual-cased",
         composed=600,
         characters=11_000_000,
-        courses={"fast": Course(14, (Stage(1, 600, 14_000),))},
+        epochs=14,
+        stages=(Stage(1, 600, 14_000),),
     ),
     "zh": Recipe(
         teacher="google-bert/bert-base-chinese",
         composed=4_000,
         characters=3_000_000,
-        courses={
-            "fast": Course(12, (Stage(4, 4_000, 7_000), Stage(4, 500, 2_000))),
-            "accurate": Course(10, (Stage(4, 4_000, 4_000),)),
-        },
+        epochs=12,
+        stages=(Stage(4, 4_000, 7_000), Stage(4, 500, 2_000)),
     ),
     "en": Recipe(
         teacher="google-bert/bert-base-uncased",
         composed=3_000,
         characters=3_000_000,
-        courses={"fast": Course(20, (Stage(2, 1_500, 4_000),))},
+        epochs=20,
+        stages=(Stage(2, 1_500, 4_000),),
     ),
 }
-# The feature rows that the first pretraining fills. Each later step adds a quarter as many.
+# The feature rows that pretraining fills. The annotated notes add a quarter as many.
 PRETRAINED_ROWS = 80_000
-# A table that will be trained further needs no more, and compresses by a quarter.
-START_BITS = 6

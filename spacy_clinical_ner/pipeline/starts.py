@@ -1,7 +1,6 @@
 """The pretrained embedders and encoders that come with the package."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 from ..recognition.storage import BUNDLED, STATE, peek_state, read_files
@@ -13,21 +12,15 @@ _FREE_SETTINGS = ("adversarial", "feature_dropout", "max_rows", "head", "window"
 
 
 def begin_from_start(model: Trainable) -> None:
-    """Give a new model the embedder and encoder of the start that fits it, or say why none does."""
+    """Give a new model the embedder and encoder of its language's start, or say why not."""
     lang, architecture = model.state.lang, model.state.architecture
-    starts = start_folders(str(lang))
-    for folder in starts:
+    folder, cause = BUNDLED / str(lang), "There is no"
+    if (folder / STATE).is_file():
         if _fits(architecture, peek_state(folder).architecture):
             model.take_weights(Trainable.from_files(read_files(folder), str(folder)))
             return
-    cause = "The config's network fits no" if starts else "There is no"
+        cause = "The config's network fits no"
     logger.warning("%s pretrained start for '%s', so training begins from nothing.", cause, lang)
-
-
-def start_folders(lang: str) -> list[Path]:
-    """The start for ``accurate``, and that for ``fast``, which is also the ready-made model."""
-    folders = BUNDLED / f"{lang}-accurate", BUNDLED / lang
-    return [folder for folder in folders if (folder / STATE).is_file()]
 
 
 def _fits(wanted: dict[str, Any], start: dict[str, Any]) -> bool:

@@ -43,14 +43,14 @@ def read_tensors(data: bytes, module: nn.Module) -> dict[str, torch.Tensor]:
     return state
 
 
-def round_rows(tensor: torch.Tensor, bits: int = 8) -> torch.Tensor:
-    """The nearest tensor whose every row is whole numbers of so many bits, times one scale."""
-    steps, scales = _quantize(tensor, bits)
+def round_rows(tensor: torch.Tensor) -> torch.Tensor:
+    """The nearest tensor whose every row is bytes times one scale."""
+    steps, scales = _quantize(tensor)
     return steps * scales
 
 
-def _quantize(tensor: torch.Tensor, bits: int = 8) -> tuple[torch.Tensor, torch.Tensor]:
+def _quantize(tensor: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     # With a power of two as the scale, rounding a second time changes nothing.
     largest = tensor.abs().amax(dim=list(range(1, tensor.ndim)), keepdim=True).clamp(min=1e-12)
-    scales = (largest / (2 ** (bits - 1) - 1)).log2().ceil().exp2()
+    scales = (largest / 127).log2().ceil().exp2()
     return (tensor / scales).round().to(torch.int8), scales

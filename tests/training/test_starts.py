@@ -6,8 +6,6 @@ import torch
 from spacy.training import Example
 from spacy.training.initialize import init_nlp
 
-from spacy_clinical_ner.pipeline import starts
-from spacy_clinical_ner.pipeline.starts import start_folders
 from spacy_clinical_ner.pipeline.trainable import Trainable
 from spacy_clinical_ner.pretraining.beginning import model_to_pretrain
 from spacy_clinical_ner.recognition.storage import BUNDLED, BUNDLED_LANGUAGES, read_files
@@ -27,17 +25,14 @@ def begin(sample):
 
 
 def has_start(component):
-    """Whether its encoder and its first rows are those of one of its language's starts."""
+    """Whether its encoder and its first rows are those of its language's start."""
     network = component.trainable.shim.module
     if not hasattr(network.embedder, "table"):
         return False
-    for folder in start_folders(component.lang):
-        start = Trainable.from_files(read_files(folder), "").shim.module
-        rows = network.embedder.table[: len(start.embedder.table)]
-        pairs = zip(network.encoders.parameters(), start.encoders.parameters(), strict=False)
-        if torch.equal(rows, start.embedder.table) and all(torch.equal(*pair) for pair in pairs):
-            return True
-    return False
+    start = Trainable.from_files(read_files(BUNDLED / component.lang), "").shim.module
+    rows = network.embedder.table[: len(start.embedder.table)]
+    pairs = zip(network.encoders.parameters(), start.encoders.parameters(), strict=False)
+    return torch.equal(rows, start.embedder.table) and all(torch.equal(*pair) for pair in pairs)
 
 
 @pytest.mark.parametrize("lang", BUNDLED_LANGUAGES)
@@ -57,8 +52,7 @@ def test_the_default_preset_has_a_start(begin, caplog):
     assert "MORFOLOGIA_NEOPLASIA" not in component.labels
 
 
-def test_a_wider_network_begins_as_copies_of_a_narrow_start_that_can_part(monkeypatch):
-    monkeypatch.setattr(starts, "start_folders", lambda lang: [BUNDLED / lang])
+def test_a_wider_network_begins_as_copies_of_a_narrow_start_that_can_part():
     depth = {"components.clinical_ner.model.encoder.dilations": [1, 2, 4, 8, 1, 2]}
     networks = [
         model_to_pretrain(configure(preset, "es", None, depth)).shim.module.eval()
